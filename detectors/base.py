@@ -1,0 +1,50 @@
+"""What every detector adapter provides."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo
+
+Image: TypeAlias = NDArray[np.uint8]
+"""(H, W, 3) RGB."""
+
+Detect: TypeAlias = Callable[[Image], np.ndarray]
+"""Returns (N, 5) rows of x1, y1, x2, y2, score, in pixels. Width is x2 − x1."""
+
+
+class DetectorError(Exception):
+    """A detector cannot be set up or run. The message is complete, and is shown without a traceback."""
+
+
+def _beside_config(path: Path, info: ValidationInfo) -> Path:
+    return Path((info.context or {}).get("root", "")) / path.expanduser()
+
+
+ConfigPath = Annotated[Path, Field(strict=False), AfterValidator(_beside_config)]
+"""A path relative to the config's folder, which validation gets as `context={"root": folder}`."""
+
+
+class Settings(BaseModel):
+    """A table of the config: unknown keys and values of the wrong type are errors."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False, defer_build=True)
+
+
+class Detector(Settings):
+    """A detector's parameters. Making one is cheap; `load` does the heavy imports and reads the weights."""
+
+    def weight_files(self) -> list[Path]:
+        """The files that the result depends on, fetched if need be. Their bytes identify the model."""
+        return []
+
+    def libraries(self) -> list[str]:
+        """Distributions that the result depends on, besides numpy and OpenCV."""
+        return []
+
+    @abstractmethod
+    def load(self, threads: int | None = None) -> Detect:
+        """Build the model. `threads` limits its runtime's own pool; None leaves the runtime's default."""

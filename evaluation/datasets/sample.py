@@ -1,0 +1,40 @@
+"""A labelled image, and a set of them."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ...detectors.base import Image
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """One image. Sizes and boxes are those of the pixels that `load` returns.
+
+    Boxes are float64 rows of x1, y1, x2, y2 with width x2 − x1. They are clipped to the image, rounded to
+    0.01 px and sorted, so that equal labels give equal arrays whichever format they came in.
+    """
+
+    name: str
+    """Path below the images folder, with forward slashes."""
+    width: int
+    height: int
+    digest: str
+    """Hex hash of whatever decides the pixels: the file's bytes, and the size it is shrunk to."""
+    faces: np.ndarray
+    ignored: np.ndarray
+    """Regions that are neither hits nor misses."""
+    load: Callable[[], Image] = field(repr=False)
+    """Decodes the image anew: (height, width, 3) RGB, C-contiguous."""
+    attributes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """Per attribute, one value for each row of `faces`."""
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """At least one image and one face, sorted by name."""
+
+    samples: tuple[Sample, ...]
+    oddities: tuple[str, ...] = ()
+    """Sentences about what loading had to interpret, such as boxes partly outside their image."""
