@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, TypeAlias
+from typing import Annotated, ClassVar, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,6 +36,9 @@ class Settings(BaseModel):
 
 class Detector(Settings):
     """A detector's parameters. Making one is cheap; `load` does the heavy imports and reads the weights."""
+
+    terms: ClassVar[str] = ""
+    """Limits on the use of this kind's published weights, to be shown to the user. Empty if none."""
 
     def weight_files(self) -> list[Path]:
         """The files that the result depends on, fetched if need be. Their bytes identify the model."""
