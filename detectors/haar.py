@@ -1,0 +1,49 @@
+"""Viola and Jones's cascade, as OpenCV ships it."""
+
+from pathlib import Path
+from typing import Annotated
+
+import cv2
+import numpy as np
+from cv2.data import haarcascades
+from pydantic import Field
+
+from .base import ConfigPath, Detect, Detector, Image
+from .boxes import ranked
+from .weights import existing, reading
+
+_VOTES_AT_HALF_SCORE = 10
+
+
+class Haar(Detector):
+    """A cascade has no score, so boxes are ranked by how many windows agreed on them."""
+
+    scale_factor: Annotated[float, Field(ge=1.001)] = 1.05
+    min_neighbors: Annotated[int, Field(ge=0)] = 3
+    min_size: Annotated[int, Field(ge=0)] = 0
+    weights: ConfigPath | None = None
+
+    def weight_files(self) -> list[Path]:
+        return [existing(self.weights or Path(haarcascades, "haarcascade_frontalface_default.xml"))]
+
+    def load(self, threads: int | None = None) -> Detect:
+        [path] = self.weight_files()
+        cascade = cv2.CascadeClassifier()
+        with reading(path, "an OpenCV cascade"):
+            if not cascade.load(str(path)):
+                raise ValueError("it holds no cascade")
+
+        def detect(image: Image) -> np.ndarray:
+            found, agreeing = cascade.detectMultiScale2(
+                cv2.cvtColor(image, cv2.COLOR_RGB2GRAY),
+                scaleFactor=self.scale_factor,
+                minNeighbors=self.min_neighbors,
+                minSize=(self.min_size, self.min_size),
+            )
+            boxes = np.array(found, np.float64).reshape(-1, 4)
+            boxes[:, 2:] += boxes[:, :2]
+            votes = np.array(agreeing, np.float64).reshape(-1, 1)
+            # OpenCV's threads append as they finish, so its own order varies.
+            return ranked(np.hstack([boxes, votes / (votes + _VOTES_AT_HALF_SCORE)]))
+
+        return detect

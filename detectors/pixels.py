@@ -1,0 +1,18 @@
+"""Images as the networks take them."""
+
+import cv2
+import numpy as np
+
+from .base import Image
+
+
+def planes(image: Image, *, bgr: bool = False, multiple: int = 1) -> np.ndarray:
+    """(1, 3, H, W) float32 in 0..255, with zeros right and below up to a multiple."""
+    height, width = image.shape[:2]
+    batch = np.empty((1, 3, height + -height % multiple, width + -width % multiple), np.float32)
+    batch[:, :, height:] = 0
+    batch[:, :, :, width:] = 0
+    # Splitting bytes first is several times faster than numpy's strided conversion.
+    for index, channel in enumerate(cv2.split(image)):
+        batch[0, 2 - index if bgr else index, :height, :width] = channel
+    return batch
