@@ -1,0 +1,1 @@
+"""Grey image -> descriptors: HOG, spatial natural scene statistics (NSS), and NIQE."""
