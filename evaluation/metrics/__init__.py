@@ -1,0 +1,5 @@
+"""Detections and labels -> scores."""
+
+from .summary import AREA_METRICS, GATED_METRICS, METRICS, ImageScore, Summary, score_image, summarise
+
+__all__ = ["AREA_METRICS", "GATED_METRICS", "METRICS", "ImageScore", "Summary", "score_image", "summarise"]
