@@ -1,0 +1,135 @@
+"""A composed smoke set: two portraits pasted on photographs that scikit-image and matplotlib ship.
+
+The portraits are in the public domain (NASA, US Navy), and the backgrounds are CC0. The faces are
+model-labelled: YuNet's box on each full-size portrait, rounded to pixels.
+"""
+
+import hashlib
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ...detectors.base import Image
+from ..errors import FacegateError
+from .images import read_image
+from .labels import Box, Entry, Label, Labels
+from .text import read_bytes
+
+SIZE = (224, 168)
+
+
+class _Cutout(NamedTuple):
+    file: str
+    """Below site-packages."""
+    crop: tuple[int, int, int, int]
+    face: Box = (0, 0, 0, 0)
+
+
+class _Paste(NamedTuple):
+    portrait: _Cutout
+    left: int
+    top: int
+    face_height: int
+    mirrored: bool = False
+
+    @property
+    def size(self) -> tuple[int, int]:
+        left, top, right, bottom = self.portrait.crop
+        scale = self.face_height / (self.portrait.face[3] - self.portrait.face[1])
+        return round((right - left) * scale), round((bottom - top) * scale)
+
+    @property
+    def face(self) -> Box:
+        crop = np.reshape(self.portrait.crop, (2, 2))
+        corners = (np.reshape(self.portrait.face, (2, 2)) - crop[0]) * self.size / (crop[1] - crop[0])
+        if self.mirrored:
+            corners[:, 0] = self.size[0] - corners[::-1, 0]
+        return tuple(np.add(corners, (self.left, self.top)).ravel().tolist())
+
+
+_COLLINS = _Cutout("skimage/data/astronaut.png", (148, 26, 300, 206), (178, 63, 268, 176))
+_HOPPER = _Cutout(
+    "matplotlib/mpl-data/sample_data/grace_hopper.jpg", (128, 55, 404, 390), (183, 120, 353, 333)
+)
+_COFFEE = _Cutout("skimage/data/coffee.png", (34, 0, 566, 399))
+_CAT = _Cutout("skimage/data/chelsea.png", (25, 0, 425, 300))
+_BRICK = _Cutout("skimage/data/brick.png", (0, 0, 512, 384))
+_TABLE = _Cutout("skimage/data/coffee.png", (300, 175, 600, 400))
+
+_SCENES: dict[str, tuple[_Cutout, list[_Paste]]] = {
+    "close-up": (_TABLE, [_Paste(_COLLINS, 44, 4, 100)]),
+    "pair": (_BRICK, [_Paste(_COLLINS, 4, 10, 80), _Paste(_HOPPER, 116, 32, 80)]),
+    "pair-mirrored": (_COFFEE, [_Paste(_HOPPER, 4, 8, 82, True), _Paste(_COLLINS, 115, 36, 78, True)]),
+    "near-and-far": (_TABLE, [_Paste(_HOPPER, 104, 16, 86), _Paste(_COLLINS, 22, 60, 40, True)]),
+    "trio": (
+        _COFFEE,
+        [_Paste(_COLLINS, 4, 6, 60), _Paste(_HOPPER, 88, 80, 52, True), _Paste(_COLLINS, 160, 10, 44)],
+    ),
+    "distant": (
+        _BRICK,
+        [_Paste(_HOPPER, 14, 96, 36), _Paste(_COLLINS, 88, 20, 28), _Paste(_HOPPER, 160, 70, 31, True)],
+    ),
+    "no-face-cat": (_CAT, []),
+    "no-face-coffee": (_COFFEE, []),
+}
+
+
+def labels() -> Labels:
+    return Labels(
+        [
+            Entry("the demo", name, [Label("the demo", paste.face) for paste in pastes])
+            for name, (_, pastes) in _SCENES.items()
+        ]
+    )
+
+
+def digest(name: str) -> str:
+    """Follows the recipe and the pictures, so a library that replaces one cannot pass unnoticed."""
+    background, pastes = _SCENES[name]
+    files = [background.file, *(paste.portrait.file for paste in pastes)]
+    return hashlib.sha256(repr((SIZE, _SCENES[name], list(map(_file_digest, files)))).encode()).hexdigest()
+
+
+def compose(name: str) -> Image:
+    return _scene(name).copy()
+
+
+@cache
+def _scene(name: str) -> Image:
+    background, pastes = _SCENES[name]
+    scene = _cut(background, SIZE)
+    for paste in pastes:
+        width, height = paste.size
+        portrait = _cut(paste.portrait, paste.size)[:, :: -1 if paste.mirrored else 1]
+        scene[paste.top : paste.top + height, paste.left : paste.left + width] = portrait
+    return scene
+
+
+def _cut(cutout: _Cutout, size: tuple[int, int]) -> Image:
+    """Shrinks by area in whole numbers, which no processor or library version can round differently."""
+    left, top, right, bottom = cutout.crop
+    sums = read_image(_path(cutout.file))[top:bottom, left:right].astype(np.int64)
+    for new in reversed(size):
+        whole, part = np.divmod(np.arange(new + 1) * len(sums), new)
+        padded = np.concatenate([sums, np.zeros_like(sums[:1])])
+        up_to_edge = (padded.cumsum(axis=0) - padded)[whole] * new + padded[whole] * part[:, None, None]
+        sums = np.diff(up_to_edge, axis=0).swapaxes(0, 1)
+    area = (right - left) * (bottom - top)
+    return np.ascontiguousarray((sums + area // 2) // area, np.uint8)
+
+
+@cache
+def _file_digest(file: str) -> str:
+    return hashlib.sha256(read_bytes(_path(file))).hexdigest()
+
+
+def _path(file: str) -> Path:
+    """Found without importing the package, which would slow every worker's start."""
+    package, _, below = file.partition("/")
+    spec = find_spec(package)
+    if spec is None or spec.origin is None:
+        raise FacegateError(f"the demo set is made from pictures in {package}, which is not installed")
+    return Path(spec.origin).parent / below

@@ -1,0 +1,134 @@
+"""Image files -> upright 8-bit RGB, as a viewer shows them."""
+
+import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+import PIL.Image
+from PIL import BmpImagePlugin, ExifTags, JpegImagePlugin, PngImagePlugin, TiffImagePlugin, WebPImagePlugin
+
+from ...detectors.base import Image
+from ..errors import FacegateError
+from .text import read_bytes
+
+MAX_PIXELS = 250_000_000
+"""Above the 200 megapixels of the largest phone cameras."""
+
+SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".bmp", ".tif", ".tiff")
+
+# PIL.Image.open would apply a lower pixel limit, which can only be changed for the whole process.
+_OPENERS = {
+    b"\xff\xd8": JpegImagePlugin.JpegImageFile,
+    b"\x89P": PngImagePlugin.PngImageFile,
+    b"RI": WebPImagePlugin.WebPImageFile,
+    b"BM": BmpImagePlugin.BmpImageFile,
+    b"II": TiffImagePlugin.TiffImageFile,
+    b"MM": TiffImagePlugin.TiffImageFile,
+}
+
+
+@dataclass(frozen=True)
+class Frame:
+    """The size of the stored pixels, and the EXIF orientation that turns them upright."""
+
+    stored: tuple[int, int]
+    orientation: int = 1
+
+    @property
+    def upright(self) -> tuple[int, int]:
+        width, height = self.stored
+        return (height, width) if self.orientation > 4 else (width, height)
+
+    @property
+    def _mirrored(self) -> tuple[bool, bool]:
+        """Whether x and y run backwards, once orientations above 4 have swapped them."""
+        return self.orientation in (2, 3, 6, 7), self.orientation in (3, 4, 7, 8)
+
+    def turn_pixels(self, pixels: np.ndarray) -> np.ndarray:
+        if self.orientation > 4:
+            pixels = cv2.transpose(pixels)
+        for flip_code, mirrored in zip((1, 0), self._mirrored, strict=True):
+            if mirrored:
+                pixels = cv2.flip(pixels, flip_code)
+        return pixels
+
+    def turn_boxes(self, boxes: np.ndarray) -> np.ndarray:
+        boxes = boxes[:, [1, 0, 3, 2] if self.orientation > 4 else [0, 1, 2, 3]]
+        for axis, mirrored in enumerate(self._mirrored):
+            if mirrored:
+                boxes[:, [axis, axis + 2]] = self.upright[axis] - boxes[:, [axis + 2, axis]]
+        return boxes
+
+
+def read_image(path: Path) -> Image:
+    """(H, W, 3) RGB with the EXIF rotation applied, and transparent parts on white."""
+    return decode(read_bytes(path), path)
+
+
+def read_frame(data: bytes, path: Path) -> Frame:
+    """Read the header only."""
+    with _opened(data, path) as (_, frame):
+        return frame
+
+
+def decode(data: bytes, path: Path) -> Image:
+    """`read_image` for bytes that have been read already."""
+    with _opened(data, path) as (image, frame):
+        if image.format == "TIFF":  # Pillow turns these upright itself
+            pixels = _to_rgb(image)
+        elif image.mode in ("RGB", "L") and not image.has_transparency_data:
+            # OpenCV gives the same pixels as Pillow in less than half the time.
+            flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION
+            if (pixels := cv2.imdecode(np.frombuffer(data, np.uint8), flags)) is None:
+                raise ValueError("the file is truncated or damaged")
+            pixels = frame.turn_pixels(pixels)
+        else:
+            pixels = frame.turn_pixels(_to_rgb(image))
+        if pixels.shape[1::-1] != frame.upright:
+            raise ValueError("its pixels do not have the size that its header states")
+        return np.ascontiguousarray(pixels, np.uint8)
+
+
+@contextmanager
+def _opened(data: bytes, path: Path) -> Iterator[tuple[PIL.Image.Image, Frame]]:
+    try:
+        with warnings.catch_warnings(action="ignore"):  # about metadata that is not used here
+            if data[:2] not in _OPENERS:
+                raise ValueError("it is not a JPEG, PNG, WebP, BMP or TIFF file" if data else "it is empty")
+            stream = io.BytesIO(data)
+            image = _OPENERS[data[:2]](stream)
+            if image.width * image.height > MAX_PIXELS:
+                raise ValueError(f"it has {image.width}×{image.height} pixels; the limit is {MAX_PIXELS:,}")
+            # Some decoders paint the missing part of a JPEG grey, and report nothing.
+            if image.format == "JPEG" and data.find(b"\xff\xd9", stream.tell()) < 0:
+                raise ValueError("the file is truncated")
+            yield image, _frame(image)
+    except Exception as error:  # decoders raise anything from SyntaxError to struct.error
+        raise FacegateError(f"cannot read the image {path}: {error}") from None
+
+
+def _frame(image: PIL.Image.Image) -> Frame:
+    size = image.size
+    if isinstance(image, TiffImagePlugin.TiffImageFile):
+        size = image.tag_v2[ExifTags.Base.ImageWidth], image.tag_v2[ExifTags.Base.ImageLength]
+    # PNG's own getexif decodes the whole image.
+    orientation = PIL.Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1)
+    return Frame(size, int(orientation) if orientation in range(1, 9) else 1)
+
+
+def _to_rgb(image: PIL.Image.Image) -> np.ndarray:
+    if image.mode.startswith("I;16") or (image.mode, image.format) == ("I", "PNG"):
+        # Pillow's conversion would clip at 255 and leave the image white.
+        return cv2.cvtColor((np.asarray(image) >> 8).astype(np.uint8), cv2.COLOR_GRAY2RGB)
+    if image.mode in ("I", "F"):
+        raise ValueError(
+            "signed, 32-bit and floating-point pixels have no fixed white; save it as 8 or 16 bits"
+        )
+    if image.has_transparency_data:
+        image = PIL.Image.alpha_composite(PIL.Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return np.array(image.convert("RGB"))

@@ -1,0 +1,72 @@
+"""What a label file says, before any image is opened."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from types import MappingProxyType
+from typing import NamedTuple, TypeAlias
+
+from ..errors import FacegateError
+
+Box: TypeAlias = tuple[float, float, float, float]
+"""x1, y1, x2, y2."""
+
+
+class Label(NamedTuple):
+    where: str
+    """File and line, for messages."""
+    box: Box
+    category: str = "face"
+    ignore: bool = False
+    attributes: Mapping[str, str] = MappingProxyType({})
+
+
+@dataclass
+class Entry:
+    """The labels of one image."""
+
+    where: str
+    name: str
+    labels: list[Label] = field(default_factory=list)
+    size: tuple[float, float] | None = None
+    """The width and height that the file states."""
+    fractions: bool = False
+    """Whether boxes are in fractions of the image's sides."""
+    other_name: str | None = None
+    """A second name under which the image may have been saved."""
+    identifier: str | None = None
+    """The image's id in COCO results."""
+
+
+@dataclass
+class Labels:
+    entries: list[Entry]
+    class_names: dict[str, str] = field(default_factory=dict)
+    """By number, where the format numbers its classes."""
+
+
+def from_corner(x: float, y: float, width: float, height: float) -> Box:
+    return x, y, x + width, y + height
+
+
+def from_centre(x: float, y: float, width: float, height: float) -> Box:
+    return x - width / 2, y - height / 2, x + width / 2, y + height / 2
+
+
+def from_corners(x1: float, y1: float, x2: float, y2: float) -> Box:
+    return x1, y1, x2, y2
+
+
+def stated_size(sides: Sequence[float | None]) -> tuple[float, float] | None:
+    """Tools write 0, or nothing, for a size that they do not know."""
+    width, height = sides
+    return (width, height) if width and height else None
+
+
+def flag(text: str, where: str) -> bool:
+    """A yes or no, such as VOC's `difficult`."""
+    word = text.strip().lower()
+    if word in ("1", "1.0", "1,0", "true", "yes"):
+        return True
+    if word in ("", "0", "0.0", "0,0", "false", "no", "unspecified"):
+        return False
+    raise FacegateError(f"{where}: {text!r} is neither 0 nor 1, so it is unclear whether to ignore the box")

@@ -1,0 +1,156 @@
+"""Puts an entry's boxes on the pixels that the detector will see, or says why they do not belong there."""
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from ..errors import FacegateError
+from .config import DatasetConfig
+from .images import Frame
+from .labels import Entry, Label
+from .oddities import Oddities
+
+
+class Placed(NamedTuple):
+    """As the fields of `Sample`."""
+
+    width: int
+    height: int
+    faces: np.ndarray
+    ignored: np.ndarray
+    attributes: dict[str, tuple[str, ...]]
+
+
+def refuse_fractions(entries: Iterable[Entry]) -> None:
+    """Boxes in 0..1, read as pixels, would all sit in the image's first pixel."""
+    labels = [label for entry in entries if not entry.fractions for label in entry.labels if any(label.box)]
+    if labels and all(max(label.box) < 2 for label in labels):
+        raise FacegateError(
+            f"{labels[0].where}: every box is in fractions of the image; this format needs pixels"
+        )
+
+
+def place(name: str, entry: Entry, frame: Frame, config: DatasetConfig, oddities: Oddities) -> Placed:
+    labels = _with_area(name, entry, oddities)
+    boxes = _upright(
+        name, entry, np.array([x.box for x in labels], float).reshape(-1, 4), frame, config, oddities
+    )
+    ignore = np.array([label.ignore for label in labels], bool)
+
+    clipped = _clip(boxes, frame.upright)
+    outside = (clipped[:, 2:] <= clipped[:, :2]).any(axis=1)
+    # The images of a known set are certain to be the labelled ones, and its labels are not the user's to fix.
+    if (outside & ~ignore).any() and config.name is None:
+        label = labels[np.argmax(outside & ~ignore)]
+        raise FacegateError(
+            f"{label.where}: the box {_show(label)} is wholly outside {name}, which is {_sides(frame.upright)}; "
+            "was the image resized, or are the columns mixed up?"
+        )
+    oddities.add("Boxes wholly outside their image, left out", name, int(outside.sum()))
+    oddities.add(
+        "Boxes partly outside their image, clipped",
+        name,
+        int((_sticks_out(boxes, frame.upright) & ~outside).sum()),
+    )
+
+    size = _shrunk(frame.upright, config.max_side)
+    scale = np.tile(np.divide(size, frame.upright), 2)
+    ignore |= ((clipped[:, 3] - clipped[:, 1]) * scale[1]).round(2) < config.min_face
+    trim = (boxes[:, 2:] - boxes[:, :2]) * np.subtract(1, config.box_scale) / 2 * ~ignore[:, None]
+    boxes = _clip((boxes + np.hstack([trim, -trim])) * scale, size).round(2) + 0.0  # no -0.0
+    visible = (boxes[:, 2:] > boxes[:, :2]).all(axis=1) & ~outside
+    oddities.add(
+        "Boxes that shrinking or trimming left no area, left out", name, int((~visible & ~outside).sum())
+    )
+
+    rows = np.flatnonzero(visible)
+    rows = rows[np.lexsort((ignore[rows], *boxes[rows].T[::-1]))]
+    repeated = np.zeros(len(rows), bool)
+    repeated[1:] = (boxes[rows[1:]] == boxes[rows[:-1]]).all(axis=1)
+    oddities.add("Repeated boxes, used once", name, int(repeated.sum()))
+    rows = rows[~repeated]
+
+    faces = rows[~ignore[rows]]
+    described = [labels[row].attributes for row in faces]
+    keys = sorted({key for attributes in described for key in attributes})
+    attributes = {key: tuple(each.get(key) or "unknown" for each in described) for key in keys}
+    return Placed(*size, boxes[faces], boxes[rows[ignore[rows]]], attributes)
+
+
+def _with_area(name: str, entry: Entry, oddities: Oddities) -> list[Label]:
+    kept = []
+    for label in entry.labels:
+        x1, y1, x2, y2 = label.box
+        if x2 < x1 or y2 < y1:
+            raise FacegateError(
+                f"{label.where}: the box {_show(label)} of {name} ends before it starts; "
+                "are width and height mixed up with x2 and y2?"
+            )
+        if x2 > x1 and y2 > y1:
+            kept.append(label)
+    oddities.add("Boxes without area, left out", name, len(entry.labels) - len(kept))
+    return kept
+
+
+def _upright(
+    name: str, entry: Entry, boxes: np.ndarray, frame: Frame, config: DatasetConfig, oddities: Oddities
+) -> np.ndarray:
+    """Tools differ on whether they apply EXIF rotation, so find out which pixels the boxes were drawn on."""
+    sizes = {"upright": frame.upright, "stored": frame.stored}
+    views = [config.labelled_on] if config.labelled_on else list(sizes)
+    # `labelled_on` overrules a size that is only turned: some tools state one view and draw on the other.
+    fitting = [view for view in sizes if _fits(entry, sizes[view])]
+    if entry.size and not fitting:
+        raise FacegateError(
+            f"{entry.where}: the labels are for an image of {_sides(entry.size)}, but {name} is "
+            f"{_sides(frame.upright)}; use the image that was labelled, or correct the labels"
+        )
+    view = next((view for view in views if view in fitting), views[0])
+    if entry.fractions:
+        boxes = boxes * np.tile(sizes[view], 2)
+    if frame.orientation == 1 or not len(boxes):
+        return boxes
+    if config.labelled_on is None:
+        other = sizes["stored" if view == "upright" else "upright"]
+        if _sticks_out(boxes, sizes[view]).any() and not _sticks_out(boxes, other).any():
+            raise FacegateError(
+                f"{entry.where}: {name} has an EXIF rotation, and its boxes do not fit the {view} pixels "
+                f'({_sides(sizes[view])}); set labelled_on to "stored" or "upright", whichever they were drawn on'
+            )
+        if len(fitting) > 1:
+            oddities.add("EXIF-rotated images taken to be labelled upright (see labelled_on)", name)
+        elif view == "stored":
+            oddities.add("EXIF-rotated images labelled on their stored pixels, with the boxes turned", name)
+    return frame.turn_boxes(boxes) if view == "stored" else boxes
+
+
+def _fits(entry: Entry, size: tuple[int, int]) -> bool:
+    if entry.size is None:
+        return True
+    if entry.fractions:  # these hold for a resized copy too
+        return math.isclose(entry.size[0] * size[1], entry.size[1] * size[0], rel_tol=0.01)
+    return entry.size == size
+
+
+def _shrunk(size: tuple[int, int], max_side: int | None) -> tuple[int, int]:
+    scale = min(1, max_side / max(size)) if max_side else 1
+    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+
+
+def _clip(boxes: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    return np.clip(boxes, 0, size * 2)
+
+
+def _sticks_out(boxes: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """By more than a pixel, which tools that count from 1 are off by."""
+    return (np.abs(boxes - _clip(boxes, size)) > 1).any(axis=1)
+
+
+def _show(label: Label) -> str:
+    return "x1={:g}, y1={:g}, x2={:g}, y2={:g}".format(*label.box)
+
+
+def _sides(size: tuple[float, float]) -> str:
+    return "{:g}×{:g}".format(*size)

@@ -1,0 +1,134 @@
+"""Which classes are faces, which file each entry means, and which images are used."""
+
+import hashlib
+import posixpath
+import unicodedata
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from ..errors import FacegateError, nearest
+from .config import DatasetConfig
+from .folder import ImageFolder, clean_name, without_suffix
+from .labels import Entry, Labels
+from .oddities import Oddities
+from .text import read_lines
+
+
+def class_key(name: object) -> str:
+    return unicodedata.normalize("NFC", str(name)).strip().casefold()
+
+
+def keep_faces(labels: Labels, config: DatasetConfig, oddities: Oddities) -> set[str]:
+    """Drop the labels of other classes, and return the `class_key`s of the faces."""
+    keys = {name: class_key(name) for name in {x.category for entry in labels.entries for x in entry.labels}}
+    used = set(keys.values())
+    if config.classes is None:
+        if len(used) > 1:
+            listed = ", ".join(map(repr, sorted(used)[:20]))
+            raise FacegateError(f"{config.labels} has several classes ({listed}); set classes to the faces")
+        for name in used:
+            if "face" not in name and not name.isdecimal():
+                oddities.add("Classes taken for faces because there is no other", repr(name))
+        return used
+    known = used | set(map(class_key, labels.class_names.values()))
+    faces = set()
+    for wanted in config.classes:
+        key = class_key(wanted if class_key(wanted) in known else labels.class_names.get(str(wanted), wanted))
+        if known and key not in known:
+            raise FacegateError(
+                f"classes: the labels have no class {wanted!r}; {nearest(key, sorted(known))}"
+            )
+        faces.add(key)
+    for entry in labels.entries:
+        entry.labels = [label for label in entry.labels if keys[label.category] in faces]
+        if len(faces) > 1:
+            entry.labels = [
+                label._replace(attributes={**label.attributes, "class": keys[label.category]})
+                for label in entry.labels
+            ]
+    return faces
+
+
+def locate(
+    entries: Iterable[Entry], folder: ImageFolder | None, oddities: Oddities
+) -> dict[str, tuple[Entry, Path | None]]:
+    """Each entry and its file, by image name. A missing file is an error only once it is selected."""
+    located: dict[str, tuple[Entry, Path | None]] = {}
+    for entry in entries:
+        file = folder and _file_of(entry, folder)
+        name = clean_name(file or entry.name)
+        if name not in located:
+            located[name] = entry, folder.root / file if folder and file else None
+            continue
+        first = located[name][0]
+        if _content(first) != _content(entry) or first.identifier != entry.identifier:
+            raise FacegateError(
+                f"{entry.where}: {name} already has an entry that differs from this one ({first.where}); "
+                "keep one of the two"
+            )
+        oddities.add("Repeated entries for an image, used once", name)
+    return located
+
+
+def _content(entry: Entry) -> object:
+    return entry.size, sorted((label.box, label.ignore) for label in entry.labels)
+
+
+def _file_of(entry: Entry, folder: ImageFolder) -> str | None:
+    found = folder.find(entry.name)
+    other = folder.find(entry.other_name) if entry.other_name else []
+    if not set(found) & set(other):
+        found += other
+    if len(found) > 1:
+        raise FacegateError(
+            f"{entry.where}: these labels could belong to {found[0]} or to {found[1]} in {folder.root}; "
+            "rename or remove one"
+        )
+    return found[0] if found else None
+
+
+class NameIndex:
+    """Looks up labelled images by a name that may lack its folders or its suffix."""
+
+    def __init__(self, names: Collection[str]) -> None:
+        self._names = names
+        self._shortened: dict[str, list[str]] = defaultdict(list)
+        for name in names:
+            parts = without_suffix(name).split("/")
+            for start in range(len(parts)):
+                self._shortened["/".join(parts[start:])].append(name)
+
+    def find(self, written: str, where: str) -> str:
+        name = clean_name(written)
+        if name in self._names:
+            return name
+        found = self._shortened.get(without_suffix(name), [])
+        if len(found) > 1:
+            raise FacegateError(f"{where}: {written!r} could be {found[0]} or {found[1]}")
+        if not found:
+            same_file = self._shortened.get(posixpath.basename(without_suffix(name)))
+            hint = f"did you mean {same_file[0]!r}?" if same_file else nearest(name, self._names)
+            raise FacegateError(f"{where}: the labels have no image {written!r}; {hint}")
+        return found[0]
+
+
+def select(names: Collection[str], config: DatasetConfig) -> list[str]:
+    """Apply `only`, then `sample`. A larger sample contains every smaller one."""
+    if config.only is not None:
+        index = NameIndex(names)
+        if isinstance(config.only, Path):
+            lines = [(where, line) for where, line in read_lines(config.only) if not line.startswith("#")]
+        else:
+            lines = [("only", name) for name in config.only]
+        if not lines:
+            raise FacegateError(f"{config.only} names no image, so the dataset is empty")
+        names = {index.find(name, where) for where, name in lines}
+    if config.sample is not None:
+        names = sorted(names, key=_rank)[: config.sample]
+    return sorted(names)
+
+
+def _rank(name: str) -> bytes:
+    # Salted, so that the choice is independent of anything else that hashes names, such as the folds.
+    return hashlib.sha256(f"sample {name}".encode(errors="surrogateescape")).digest()

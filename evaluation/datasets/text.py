@@ -1,0 +1,111 @@
+"""Files -> bytes, text, lines and numbers, with errors that say where."""
+
+import math
+import re
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ..errors import FacegateError
+
+MAX_FILE_BYTES = 2**30
+"""Twice the largest label file of COCO."""
+
+_AMBIGUOUS = re.compile(r"[+-]?[1-9]\d?([.,])\d{3}")
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([., '\u00a0\u202f’])\d{3}(?:(?!\1)[.,]\d+)?")
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        if path.is_dir():
+            raise FacegateError(f"{path} is a folder, and a file is needed")
+        if (size := path.stat().st_size) > MAX_FILE_BYTES:
+            raise FacegateError(f"{path} has {size:,} bytes; the limit is {MAX_FILE_BYTES:,} (1 GiB)")
+        yield
+    except OSError as error:
+        raise FacegateError(f"cannot read {path}: {error.strerror}") from None
+
+
+def read_bytes(path: Path) -> bytes:
+    """The content of a file of at most `MAX_FILE_BYTES`."""
+    with _reading(path):
+        return path.read_bytes()
+
+
+def read_text(path: Path) -> str:
+    """UTF-8 text without its byte-order mark, with every line ending made a line feed."""
+    try:
+        with _reading(path):
+            return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise FacegateError(f"{path}, line {line}: this is not UTF-8 text; save the file as UTF-8") from None
+
+
+def read_lines(path: Path) -> Iterator[tuple[str, str]]:
+    """The place and the stripped text of each line that is not blank."""
+    prefix = f"{path}, line "
+    for index, line in enumerate(read_text(path).split("\n"), 1):
+        if line := line.strip():
+            yield f"{prefix}{index}", line
+
+
+def files_at(path: Path, pattern: str) -> list[Path]:
+    """The file itself, or the files below the folder whose lower-case name matches."""
+    if not path.is_dir():
+        return [path]
+    files = [
+        file
+        for file in path.rglob("*")
+        if Path(file.name.lower()).match(pattern) and not is_hidden(file.relative_to(path))
+    ]
+    if not files:
+        raise FacegateError(f"{path} holds no {pattern} file")
+    return sorted(files)
+
+
+def is_hidden(path: Path) -> bool:
+    """Whether this is litter such as macOS's ._ files or a notebook's checkpoints."""
+    return any(part.startswith(".") or part == "__MACOSX" for part in path.parts)
+
+
+def decimal_marks(cells: Collection[str]) -> set[str]:
+    """The marks that some cell uses in a way that cannot separate thousands."""
+    found = (re.search(r"([.,])\d+$", cell) for cell in cells if not _AMBIGUOUS.fullmatch(cell))
+    return {match[1] for match in found if match}
+
+
+def number(text: str, where: str, marks: Collection[str] = ".") -> float:
+    """A coordinate with a decimal point or comma. `marks`, the file's decimal marks, decide 1,024."""
+    plain = text.strip().replace("−", "-")
+    if ambiguous := _AMBIGUOUS.fullmatch(plain):
+        if len(marks) != 1:
+            raise FacegateError(
+                f"{where}: {text!r} may have a decimal mark or a thousands separator; "
+                "save the numbers without thousands separators, and not with exactly three decimals"
+            )
+        if ambiguous[1] not in marks:
+            plain = plain.replace(ambiguous[1], "")
+    elif (grouped := _GROUPED.fullmatch(plain)) and not re.fullmatch(r"[+-]?\d+[.,]\d+", plain):
+        plain = plain.replace(grouped[1], "")
+    try:
+        value = float(plain.replace(",", "."))
+    except ValueError:
+        value = math.nan
+    if not math.isfinite(value):
+        raise FacegateError(f"{where}: {text[:40]!r} is not a number")
+    return value
+
+
+def numbers(line: str, where: str) -> list[float]:
+    """The numbers on a line, separated by white space."""
+    cells = line.split()
+    try:
+        values = list(map(float, cells))
+        if math.isfinite(sum(values)):
+            return values
+    except ValueError:
+        pass
+    marks = decimal_marks(cells)
+    return [number(cell, where, marks) for cell in cells]
