@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import FacegateError
-from .text import numbers, read_lines
+from .text import read_lines, row_numbers
 
 
 class Block(NamedTuple):
@@ -30,12 +30,12 @@ def read_blocks(path: Path, lengths: tuple[int, ...], columns: str) -> Iterator[
         position += 2
         rows = []
         for row_where, line in lines[position : position + int(count)]:
-            if len(line.split()) not in lengths:
+            if len(cells := line.split()) not in lengths:
                 raise FacegateError(
                     f"{row_where}: expected {columns} for box {len(rows) + 1} of {count} "
                     f"of {name}; found {line[:60]!r}"
                 )
-            rows.append((row_where, numbers(line, row_where)))
+            rows.append((row_where, row_numbers(cells, row_where)))
         if len(rows) < int(count):
             raise FacegateError(
                 f"{count_where}: {name} has {count} boxes, but the file ends after {len(rows)}"

@@ -42,6 +42,8 @@ class Labels:
     entries: list[Entry]
     class_names: dict[str, str] = field(default_factory=dict)
     """By number, where the format numbers its classes."""
+    unlabelled: list[str] = field(default_factory=list)
+    """Images that the file lists but says nothing about."""
 
 
 def from_corner(x: float, y: float, width: float, height: float) -> Box:

@@ -81,6 +81,8 @@ def read_catalogue(config: DatasetConfig, oddities: Oddities, *, with_images: bo
     labels = demo.labels() if config.labels is None else read_labels(str(config.format), config.labels)
     if not labels.entries:
         raise FacegateError(f"the dataset is empty: {config.labels} lists no image")
+    for name in labels.unlabelled:
+        oddities.add("Images that were skipped in labelling, left out", name)
     faces = keep_faces(labels, config, oddities)
     refuse_fractions(labels.entries)
     folder = ImageFolder(config.images_folder()) if with_images else None

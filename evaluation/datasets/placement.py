@@ -45,8 +45,8 @@ def place(name: str, entry: Entry, frame: Frame, config: DatasetConfig, oddities
     if (outside & ~ignore).any() and config.name is None:
         label = labels[np.argmax(outside & ~ignore)]
         raise FacegateError(
-            f"{label.where}: the box {_show(label)} is wholly outside {name}, which is {_sides(frame.upright)}; "
-            "was the image resized, or are the columns mixed up?"
+            f"{label.where}: the box {_show(label)} is wholly outside {name}, which is "
+            f"{_sides(frame.upright)}; was the image resized, or are the columns mixed up?"
         )
     oddities.add("Boxes wholly outside their image, left out", name, int(outside.sum()))
     oddities.add(
@@ -117,7 +117,8 @@ def _upright(
         if _sticks_out(boxes, sizes[view]).any() and not _sticks_out(boxes, other).any():
             raise FacegateError(
                 f"{entry.where}: {name} has an EXIF rotation, and its boxes do not fit the {view} pixels "
-                f'({_sides(sizes[view])}); set labelled_on to "stored" or "upright", whichever they were drawn on'
+                f'({_sides(sizes[view])}); set labelled_on to "stored" or "upright", '
+                "whichever they were drawn on"
             )
         if len(fitting) > 1:
             oddities.add("EXIF-rotated images taken to be labelled upright (see labelled_on)", name)
@@ -145,7 +146,7 @@ def _clip(boxes: np.ndarray, size: tuple[int, int]) -> np.ndarray:
 
 def _sticks_out(boxes: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     """By more than a pixel, which tools that count from 1 are off by."""
-    return (np.abs(boxes - _clip(boxes, size)) > 1).any(axis=1)
+    return np.abs(boxes - _clip(boxes, size)).max(axis=1) > 1
 
 
 def _show(label: Label) -> str:

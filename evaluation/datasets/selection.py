@@ -1,7 +1,6 @@
 """Which classes are faces, which file each entry means, and which images are used."""
 
 import hashlib
-import posixpath
 import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -89,28 +88,44 @@ def _file_of(entry: Entry, folder: ImageFolder) -> str | None:
 
 
 class NameIndex:
-    """Looks up labelled images by a name that may lack its folders or its suffix."""
+    """Looks up labelled images by a name that may lack its suffix, or have fewer or more folders."""
 
     def __init__(self, names: Collection[str]) -> None:
         self._names = names
+        self._whole: dict[str, list[str]] = defaultdict(list)
         self._shortened: dict[str, list[str]] = defaultdict(list)
         for name in names:
-            parts = without_suffix(name).split("/")
-            for start in range(len(parts)):
-                self._shortened["/".join(parts[start:])].append(name)
+            whole, *shortened = _tails(name)
+            self._whole[whole].append(name)
+            for tail in shortened:
+                self._shortened[tail].append(name)
 
-    def find(self, written: str, where: str) -> str:
+    def get(self, written: str, where: str) -> str | None:
         name = clean_name(written)
         if name in self._names:
             return name
-        found = self._shortened.get(without_suffix(name), [])
+        tails = _tails(name)
+        candidates = [
+            self._whole.get(tails[0]),
+            self._shortened.get(tails[0]),
+            *map(self._whole.get, tails[1:]),
+        ]
+        found = next(filter(None, candidates), [])
         if len(found) > 1:
             raise FacegateError(f"{where}: {written!r} could be {found[0]} or {found[1]}")
-        if not found:
-            same_file = self._shortened.get(posixpath.basename(without_suffix(name)))
-            hint = f"did you mean {same_file[0]!r}?" if same_file else nearest(name, self._names)
-            raise FacegateError(f"{where}: the labels have no image {written!r}; {hint}")
-        return found[0]
+        return found[0] if found else None
+
+    def find(self, written: str, where: str) -> str:
+        if (name := self.get(written, where)) is None:
+            raise FacegateError(
+                f"{where}: the labels have no image {written!r}; {nearest(written, self._names)}"
+            )
+        return name
+
+
+def _tails(name: str) -> list[str]:
+    parts = without_suffix(name).split("/")
+    return ["/".join(parts[start:]) for start in range(len(parts))]
 
 
 def select(names: Collection[str], config: DatasetConfig) -> list[str]:

@@ -76,7 +76,7 @@ def decimal_marks(cells: Collection[str]) -> set[str]:
     return {match[1] for match in found if match}
 
 
-def number(text: str, where: str, marks: Collection[str] = ".") -> float:
+def number(text: str, where: str, marks: Collection[str]) -> float:
     """A coordinate with a decimal point or comma. `marks`, the file's decimal marks, decide 1,024."""
     plain = text.strip().replace("−", "-")
     if ambiguous := _AMBIGUOUS.fullmatch(plain):
@@ -98,9 +98,8 @@ def number(text: str, where: str, marks: Collection[str] = ".") -> float:
     return value
 
 
-def numbers(line: str, where: str) -> list[float]:
-    """The numbers on a line, separated by white space."""
-    cells = line.split()
+def row_numbers(cells: Collection[str], where: str) -> list[float]:
+    """Numbers that a program wrote, so that a point is a decimal mark unless it is shown not to be."""
     try:
         values = list(map(float, cells))
         if math.isfinite(sum(values)):

@@ -1,0 +1,132 @@
+"""`facegate score`: metrics of predictions that were saved earlier."""
+
+import json
+import math
+from pathlib import Path
+from typing import get_args
+
+import click
+import numpy as np
+
+from ..datasets.config import DatasetConfig, LabelFormat
+from ..datasets.images import Frame, read_frame
+from ..datasets.loading import Catalogue, read_catalogue
+from ..datasets.oddities import Oddities
+from ..datasets.placement import place
+from ..datasets.predictions import read_predictions
+from ..datasets.text import read_bytes
+from ..datasets.wider_masks import read_masks
+from ..errors import FacegateError
+from ..metrics import score_image, summarise
+from ..metrics.wider_protocol import wider_average_precision
+
+_PATH = click.Path(exists=True, path_type=Path)
+_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+_LONGEST_SIDE = 2**16
+
+
+@click.command("score")
+@click.option(
+    "--format", "label_format", required=True, type=click.Choice(get_args(LabelFormat)), help="Of the labels."
+)
+@click.option("--labels", required=True, type=_PATH, help="The label file or folder.")
+@click.option(
+    "--predictions", required=True, type=_PATH, help="A folder of WIDER text files, or COCO results (.json)."
+)
+@click.option(
+    "--wider-masks", type=_FOLDER, help="The folder of wider_easy_val.mat: score by WIDER's protocol."
+)
+@click.option("--images", type=_FOLDER, help="The images, for their sizes. Only YOLO labels need them.")
+@click.option("--classes", multiple=True, help="The classes that are faces, separated by commas.")
+@click.option(
+    "--labelled-on", type=click.Choice(["upright", "stored"]), help="For images with an EXIF rotation."
+)
+@click.option(
+    "--skip-unknown", is_flag=True, help="Leave out predictions for images that are not in the labels."
+)
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+def command(
+    label_format: str,
+    labels: Path,
+    predictions: Path,
+    wider_masks: Path | None,
+    images: Path | None,
+    classes: tuple[str, ...],
+    labelled_on: str | None,
+    skip_unknown: bool,
+    as_json: bool,
+) -> None:
+    """Score saved predictions, with the gate's metrics or by WIDER's protocol."""
+    names = [name for listed in classes for name in listed.split(",")]
+    config = DatasetConfig.model_validate(
+        {
+            "format": label_format,
+            "labels": labels,
+            "images": images,
+            "classes": names or None,
+            "labelled_on": labelled_on,
+        }
+    )
+    oddities = Oddities()
+    catalogue = read_catalogue(config, oddities, with_images=images is not None or label_format == "yolo")
+    detections = read_predictions(predictions, catalogue, oddities, skip_unknown=skip_unknown)
+    if wider_masks is None:
+        metrics = _gate_metrics(catalogue, detections, config, oddities)
+    else:
+        metrics = _wider_metrics(catalogue, detections, wider_masks, oddities)
+    for sentence in oddities.sentences():
+        click.echo(sentence, err=True)
+    width = max(map(len, metrics))
+    click.echo(
+        json.dumps(metrics)
+        if as_json
+        else "\n".join(f"{name:{width}}  {value:.4f}" for name, value in metrics.items())
+    )
+
+
+def _wider_metrics(
+    catalogue: Catalogue, detections: dict[str, np.ndarray], folder: Path, oddities: Oddities
+) -> dict[str, float]:
+    """The protocol takes the labels as they are: unclipped, and with the masks as the only ignore regions."""
+    faces = {
+        name: np.array([label.box for label in entry.labels], float).reshape(-1, 4)
+        for name, (entry, _) in catalogue.images.items()
+    }
+    masks = read_masks(folder, faces, oddities)
+    return wider_average_precision(list(faces.values()), [detections[name] for name in faces], masks)
+
+
+def _gate_metrics(
+    catalogue: Catalogue, detections: dict[str, np.ndarray], config: DatasetConfig, oddities: Oddities
+) -> dict[str, float]:
+    scores = []
+    for name in sorted(catalogue.images):
+        frame = _frame(name, catalogue, detections[name], oddities)
+        width, height, faces, ignored, _ = place(name, catalogue.images[name][0], frame, config, oddities)
+        scores.append(score_image(faces, ignored, detections[name], width, height))
+    if not any(score.faces for score in scores):
+        raise FacegateError(f"{config.labels} has no labelled face")
+    return summarise(scores).metrics
+
+
+def _frame(name: str, catalogue: Catalogue, detections: np.ndarray, oddities: Oddities) -> Frame:
+    """From the image, or else from the labels, or else large enough for every box."""
+    if catalogue.folder is not None:
+        path = catalogue.file(name)
+        return read_frame(read_bytes(path), path)
+    entry = catalogue.images[name][0]
+    if entry.size is not None:
+        sides = entry.size
+    elif entry.fractions and entry.labels:
+        raise FacegateError(
+            f"{entry.where}: the boxes are fractions of an image of unknown size; add --images"
+        )
+    else:
+        oddities.add(
+            "Images of unknown size, with boxes not clipped at the right and bottom (add --images)", name
+        )
+        sides = np.vstack([(1, 1), detections[:, 2:4], *(label.box[2:] for label in entry.labels)]).max(
+            axis=0
+        )
+    width, height = (min(math.ceil(side), _LONGEST_SIDE) for side in sides)
+    return Frame((width, height))
