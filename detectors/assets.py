@@ -36,12 +36,18 @@ def cache_folder() -> Path:
     return Path(os.environ.get("FACEGATE_CACHE") or platformdirs.user_cache_dir("facegate")).expanduser()
 
 
+def given(path: str) -> Path | None:
+    """What FACEGATE_ASSETS holds at `path`. The user chose it, so it is taken as it is."""
+    folder = os.environ.get("FACEGATE_ASSETS")
+    if folder and (found := Path(folder).expanduser() / path).exists():
+        return found
+    return None
+
+
 def find(asset: Asset) -> Path | None:
-    """The asset in FACEGATE_ASSETS, taken as it is, or else in the cache. Downloads nothing."""
-    if folder := os.environ.get("FACEGATE_ASSETS"):
-        given = Path(folder).expanduser() / asset.path
-        if given.exists():
-            return given
+    """The asset in FACEGATE_ASSETS, or else in the cache. Downloads nothing."""
+    if found := given(asset.path):
+        return found
     cached = _cached(asset)
     if asset.member is not None:
         return cached if cached.exists() else None

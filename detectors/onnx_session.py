@@ -17,7 +17,7 @@ CPU = "CPUExecutionProvider"
 class OnnxDetector(Detector):
     """A detector that runs on onnxruntime, unless it has a `runtime` that says otherwise."""
 
-    providers: Annotated[list[str], Field(min_length=1)] = [CPU]
+    providers: list[str] = Field(default=[CPU], min_length=1)
 
     @model_validator(mode="after")
     def _providers_need_onnxruntime(self) -> Self:

@@ -3,10 +3,8 @@
 import cv2
 import numpy as np
 
-from .base import Image
 
-
-def planes(image: Image, *, bgr: bool = False, multiple: int = 1) -> np.ndarray:
+def planes(image: np.ndarray, *, bgr: bool = False, multiple: int = 1) -> np.ndarray:
     """(1, 3, H, W) float32 in 0..255, with zeros right and below up to a multiple."""
     height, width = image.shape[:2]
     batch = np.empty((1, 3, height + -height % multiple, width + -width % multiple), np.float32)

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import onnx
-from onnx import GraphProto, NodeProto, TensorProto, helper, numpy_helper
+
+from .onnx_messages import Graph, Model, add_constant, float_constants, make_node, make_value
 
 # onnxruntime's vectorised convolutions compute this many channels at once, however few are wanted.
 _CHANNEL_BLOCK = 8
@@ -13,28 +14,26 @@ _CHANNEL_BLOCK = 8
 
 def prepared(path: Path, outputs: list[str]) -> bytes:
     """The model in `path`, taking any size and computing only `outputs`."""
-    model = onnx.load_model(path, format="protobuf")
+    model = Model.FromString(path.read_bytes())
     graph = model.graph
     if absent := sorted(set(outputs) - {output.name for output in graph.output}):
         raise ValueError(f"it has no output {', '.join(absent)}")
     # The channels stay fixed: without them onnxruntime pools in its slow layout.
-    free = helper.make_tensor_value_info(graph.input[0].name, TensorProto.FLOAT, [1, 3, "height", "width"])
-    graph.input[0].CopyFrom(free)
+    graph.input[0].CopyFrom(make_value(graph.input[0].name, [1, 3, "height", "width"]))
     del graph.value_info[:], graph.output[:]
-    graph.output.extend(helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs)
+    graph.output.extend(make_value(name) for name in outputs)
     _drop_unused(graph)
-    if next(entry.version for entry in model.opset_import if not entry.domain) >= 10:  # Slice takes inputs
-        _merge_heads(graph)
+    _merge_heads(graph)
     return model.SerializeToString()
 
 
-def _set_nodes(graph: GraphProto, nodes: list[NodeProto]) -> None:
-    replacement = GraphProto(node=nodes)
+def _set_nodes(graph: Any, nodes: list[Any]) -> None:
+    replacement = Graph(node=nodes)
     del graph.node[:]
     graph.node.extend(replacement.node)
 
 
-def _drop_unused(graph: GraphProto) -> None:
+def _drop_unused(graph: Any) -> None:
     needed = {output.name for output in graph.output}
     kept = []
     for node in reversed(graph.node):
@@ -44,31 +43,31 @@ def _drop_unused(graph: GraphProto) -> None:
     _set_nodes(graph, kept[::-1])
 
 
-def _merge_heads(graph: GraphProto) -> None:
+def _merge_heads(graph: Any) -> None:
     """A head is a 1×1 convolution and a depthwise one. Stack those of one feature map, and slice after."""
-    stored = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
+    stored = float_constants(graph)
     readers = defaultdict(list)
     for node in graph.node:
         for name in node.input:
             readers[name].append(node)
 
-    def is_convolution(node: NodeProto, kernel: tuple[int, int]) -> bool:
-        plain = node.op_type == "Conv" and len(node.input) == 3
-        return plain and set(node.input[1:]) <= stored.keys() and stored[node.input[1]].shape[2:] == kernel
-
-    def settings(node: NodeProto) -> str:
-        return str([attribute for attribute in node.attribute if attribute.name != "group"])
+    def is_convolution(node: Any, kernel: tuple[int, int]) -> bool:
+        with_bias = node.op_type == "Conv" and len(node.input) == 3
+        return (
+            with_bias and set(node.input[1:]) <= stored.keys() and stored[node.input[1]].shape[2:] == kernel
+        )
 
     siblings = defaultdict(list)
     for first in graph.node:
-        if is_convolution(first, (1, 1)) and len(readers[first.output[0]]) == 1:
+        if is_convolution(first, (1, 1)) and _groups(first) == 1 and len(readers[first.output[0]]) == 1:
             [second] = readers[first.output[0]]
-            if is_convolution(second, (3, 3)) and _groups(first) == 1:
-                channels = len(stored[first.input[1]])
-                if _groups(second) == len(stored[second.input[1]]) == channels:
-                    siblings[first.input[0], settings(first), settings(second)].append((first, second))
+            channels = len(stored[first.input[1]])
+            if is_convolution(second, (3, 3)) and _groups(second) == len(stored[second.input[1]]) == channels:
+                siblings[first.input[0], str(_geometry(first)), str(_geometry(second))].append(
+                    (first, second)
+                )
 
-    replacements: dict[str, list[NodeProto]] = {}
+    replacements: dict[str, list[Any]] = {}
     for heads in siblings.values():
         if len(heads) > 1:
             replacements |= {node.output[0]: [] for head in heads for node in head}
@@ -76,33 +75,28 @@ def _merge_heads(graph: GraphProto) -> None:
     _set_nodes(graph, [new for node in graph.node for new in replacements.get(node.output[0], [node])])
 
 
-def _groups(node: NodeProto) -> int:
+def _groups(node: Any) -> int:
     return next((attribute.i for attribute in node.attribute if attribute.name == "group"), 1)
 
 
-def _stacked(
-    graph: GraphProto, heads: list[tuple[NodeProto, NodeProto]], stored: dict[str, np.ndarray]
-) -> list[NodeProto]:
-    def constant(value: np.ndarray) -> str:
-        name = f"merged_constant_{len(graph.initializer)}"
-        graph.initializer.append(numpy_helper.from_array(value, name))
-        return name
+def _geometry(node: Any) -> list[Any]:
+    return [attribute for attribute in node.attribute if attribute.name != "group"]
 
-    edges = np.cumsum([0, *(len(stored[first.input[1]]) for first, _ in heads)], dtype=np.int64)
-    spare = int(-edges[-1] % _CHANNEL_BLOCK)
+
+def _stacked(graph: Any, heads: list[tuple[Any, Any]], stored: dict[str, np.ndarray]) -> list[Any]:
+    edges = np.cumsum([0, *(len(stored[first.input[1]]) for first, _ in heads)]).tolist()
+    spare = -edges[-1] % _CHANNEL_BLOCK
     nodes = []
     source = heads[0][0].input[0]
-    for layer, groups in zip(zip(*heads, strict=True), (1, int(edges[-1]) + spare), strict=True):
+    for layer, groups in zip(zip(*heads, strict=True), (1, edges[-1] + spare), strict=True):
         inputs = [source]
         for position in (1, 2):  # the kernels, then the biases
             stack = np.concatenate([stored[node.input[position]] for node in layer])
-            inputs.append(constant(np.pad(stack, [(0, spare)] + [(0, 0)] * (stack.ndim - 1))))
+            inputs.append(add_constant(graph, np.pad(stack, [(0, spare)] + [(0, 0)] * (stack.ndim - 1))))
         source = f"merged_{layer[0].output[0]}"
-        nodes.append(helper.make_node("Conv", inputs, [source], group=groups))
-        nodes[-1].attribute.extend(attribute for attribute in layer[0].attribute if attribute.name != "group")
+        nodes.append(make_node("Conv", inputs, source, group=groups))
+        nodes[-1].attribute.extend(_geometry(layer[0]))
     for index, (_, second) in enumerate(heads):
-        start, stop, axis = (
-            constant(np.array([value], np.int64)) for value in (*edges[index : index + 2], 1)
-        )
-        nodes.append(helper.make_node("Slice", [source, start, stop, axis], second.output))
+        start_stop_axis = [add_constant(graph, [value]) for value in (*edges[index : index + 2], 1)]
+        nodes.append(make_node("Slice", [source, *start_stop_axis], second.output[0]))
     return nodes

@@ -1,0 +1,97 @@
+"""Running an MXNet checkpoint, on onnxruntime or on mxnet itself."""
+
+import json
+import os
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+from typing import Any, ClassVar, Literal, TypeAlias
+
+import numpy as np
+
+from .assets import RESEARCH_ONLY
+from .base import DetectorError
+from .mxnet_checkpoint import Checkpoint
+from .onnx_session import OnnxDetector, Session, onnx_libraries
+from .weights import existing, finite, reading
+
+Network: TypeAlias = Callable[[dict[str, np.ndarray]], list[np.ndarray]]
+"""Inputs by name -> the checkpoint's outputs, in order."""
+
+
+class MxnetDetector(OnnxDetector):
+    """A detector whose weights are MXNet checkpoints."""
+
+    terms: ClassVar[str] = RESEARCH_ONLY
+
+    runtime: Literal["onnxruntime", "mxnet"] = "onnxruntime"
+
+    def libraries(self) -> list[str]:
+        return onnx_libraries(self.providers) if self.runtime == "onnxruntime" else ["mxnet"]
+
+    def network(self, checkpoint: Checkpoint, threads: int | None) -> Network:
+        with reading(checkpoint.source, f"a checkpoint that {self.runtime} can run"):
+            if self.runtime == "mxnet":
+                return _on_mxnet(checkpoint, threads)
+            from .mxnet_to_onnx import translate
+
+            session = Session(translate(checkpoint), checkpoint.source, self.providers, threads)
+        return lambda inputs: session.run(None, inputs)
+
+
+def symbol_beside(params: Path) -> Path:
+    """MXNet saves NAME-0005.params beside NAME-symbol.json."""
+    return existing(params.with_name(f"{params.stem.rsplit('-', 1)[0]}-symbol.json"))
+
+
+def import_mxnet(threads: int | None = None) -> Any:
+    # mxnet reads these once, as it starts. Unbounded, it keeps kernels for every image size it has seen.
+    os.environ.setdefault("MXNET_MKLDNN_CACHE_NUM", "256")
+    os.environ.setdefault("MXNET_SUBGRAPH_VERBOSE", "0")  # or it logs a line per image
+    if threads:
+        os.environ["MXNET_OMP_MAX_THREADS"] = str(threads)
+    vars(np).setdefault("bool", bool)  # mxnet uses this name, which numpy 1.24 to 1.26 lack
+    try:
+        return import_module("mxnet")
+    except (ImportError, AttributeError, OSError) as error:
+        raise DetectorError(
+            'runtime = "mxnet" needs mxnet 1.9.1 and numpy 1.x. Run `pip install "facegate[mxnet]"`, '
+            f'or use runtime = "onnxruntime".\nCause: {error}'
+        ) from error
+
+
+def _symbol_json(checkpoint: Checkpoint) -> str:
+    layers = {layer.name for layer in checkpoint.layers}
+    variables = dict.fromkeys(
+        name for layer in checkpoint.layers for name in layer.inputs if name not in layers
+    )
+    order = [*variables, *(layer.name for layer in checkpoint.layers)]
+    entries = {name: [index, 0, 0] for index, name in enumerate(order)}
+    nodes: list[dict[str, Any]] = [{"op": "null", "name": name, "inputs": []} for name in variables]
+    for layer in checkpoint.layers:
+        inputs = [entries[name] for name in layer.inputs]
+        nodes.append({"op": layer.operator, "name": layer.name, "attrs": layer.attributes, "inputs": inputs})
+    return json.dumps(
+        {
+            "nodes": nodes,
+            "arg_nodes": list(range(len(variables))),
+            "heads": [entries[name] for name in checkpoint.outputs],
+            "attrs": {"mxnet_version": ["int", 10901]},
+        }
+    )
+
+
+def _on_mxnet(checkpoint: Checkpoint, threads: int | None) -> Network:
+    mxnet = import_mxnet(threads)
+    symbol = mxnet.sym.load_json(_symbol_json(checkpoint))
+    arguments, states = (
+        {name: mxnet.nd.array(checkpoint.parameters[name]) for name in names if name in checkpoint.parameters}
+        for names in (symbol.list_arguments(), symbol.list_auxiliary_states())
+    )
+
+    def run(inputs: dict[str, np.ndarray]) -> list[np.ndarray]:
+        fed = {name: mxnet.nd.array(value) for name, value in inputs.items()}
+        executor = symbol.bind(mxnet.cpu(), arguments | fed, aux_states=states, grad_req="null")
+        return finite([output.asnumpy() for output in executor.forward(is_train=False)], checkpoint.source)
+
+    return run
