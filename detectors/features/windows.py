@@ -97,7 +97,7 @@ def describe(patches: Sequence[np.ndarray]) -> np.ndarray:
 
 
 def mirror_order() -> np.ndarray:
-    """For each feature of QualHOG, the feature that takes its place when a window is flipped left to right."""
+    """For each feature of QualHOG, the one that takes its place when a window is flipped left to right."""
     hog = np.arange(HOG_LENGTH).reshape(_ROWS, _COLUMNS, 2, 2, BINS)[:, ::-1, ::-1, :, ::-1]
     statistics = np.arange(HOG_LENGTH, QUALHOG_LENGTH).reshape(2, -1)
     return np.concatenate([hog.ravel(), statistics[:, np.r_[:10, 14:18, 10:14]].ravel()])

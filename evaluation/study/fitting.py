@@ -17,7 +17,7 @@ COSTS = tuple(10 ** (exponent / 2) for exponent in range(-8, 1))
 FIRST_COST = 10**-2.5
 """C before there are hard negatives, and where the search for C starts."""
 HARD_IMPORTANCE = 0.1
-"""Hard negatives are far commoner in training than in an image. At full weight they crowd out turned faces."""
+"""Hard negatives are far commoner here than in an image. At full weight they crowd out turned faces."""
 
 _WORTHWHILE = 0.002  # of AUPR: a larger C has to gain this much, as it generalises less safely
 _NSS_SHRINK = 4  # standardised NSS features would outweigh HOG's, which lie in 0..0.5
