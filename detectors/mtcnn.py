@@ -71,7 +71,7 @@ class Mtcnn(MxnetDetector):
 
         return detect
 
-    def _proposals(self, network: Network, bgr: Image) -> np.ndarray:
+    def _proposals(self, network: Network, bgr: np.ndarray) -> np.ndarray:
         """(N, 9): box, score and regression, from every level of the pyramid."""
         height, width = bgr.shape[:2]
         found = [np.empty((0, 9))]
@@ -104,7 +104,7 @@ def _squared(rows: np.ndarray) -> np.ndarray:
     return np.round(around(centres, sizes.max(axis=1, keepdims=True), inclusive=True)).astype(int)
 
 
-def _judged(network: Network, bgr: Image, boxes: np.ndarray, side: int, threshold: float) -> np.ndarray:
+def _judged(network: Network, bgr: np.ndarray, boxes: np.ndarray, side: int, threshold: float) -> np.ndarray:
     """(N, 9) for the boxes whose crops pass. They come back clipped, and the regression applies to that."""
     last = (bgr.shape[1] - 1, bgr.shape[0] - 1)
     clipped = np.hstack([np.maximum(boxes[:, :2], 0), np.minimum(boxes[:, 2:], last)])
@@ -120,7 +120,7 @@ def _judged(network: Network, bgr: Image, boxes: np.ndarray, side: int, threshol
     return np.vstack(found)
 
 
-def _crop(bgr: Image, box: np.ndarray, clipped: np.ndarray, side: int) -> np.ndarray:
+def _crop(bgr: np.ndarray, box: np.ndarray, clipped: np.ndarray, side: int) -> np.ndarray:
     x1, y1, x2, y2 = clipped.tolist()
     left, top, right, bottom = np.abs(box - clipped).tolist()
     crop = cv2.copyMakeBorder(bgr[y1 : y2 + 1, x1 : x2 + 1], top, bottom, left, right, cv2.BORDER_CONSTANT)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import warnings
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
@@ -50,9 +51,10 @@ def import_mxnet(threads: int | None = None) -> Any:
     os.environ.setdefault("MXNET_SUBGRAPH_VERBOSE", "0")  # or it logs a line per image
     if threads:
         os.environ["MXNET_OMP_MAX_THREADS"] = str(threads)
-    vars(np).setdefault("bool", bool)  # mxnet uses this name, which numpy 1.24 to 1.26 lack
+    np.__dict__.setdefault("bool", bool)  # mxnet uses this name, which numpy 1.24 to 1.26 lack
     try:
-        return import_module("mxnet")
+        with warnings.catch_warnings(action="ignore"):  # of its own age, and nothing a user can act on
+            return import_module("mxnet")
     except (ImportError, AttributeError, OSError) as error:
         raise DetectorError(
             'runtime = "mxnet" needs mxnet 1.9.1 and numpy 1.x. Run `pip install "facegate[mxnet]"`, '
@@ -83,14 +85,20 @@ def _symbol_json(checkpoint: Checkpoint) -> str:
 
 def _on_mxnet(checkpoint: Checkpoint, threads: int | None) -> Network:
     mxnet = import_mxnet(threads)
+
+    def copied(values: np.ndarray) -> Any:
+        array = mxnet.nd.empty(values.shape)  # nd.array would go through a name that scipy is removing
+        array[:] = values
+        return array
+
     symbol = mxnet.sym.load_json(_symbol_json(checkpoint))
     arguments, states = (
-        {name: mxnet.nd.array(checkpoint.parameters[name]) for name in names if name in checkpoint.parameters}
+        {name: copied(checkpoint.parameters[name]) for name in names if name in checkpoint.parameters}
         for names in (symbol.list_arguments(), symbol.list_auxiliary_states())
     )
 
     def run(inputs: dict[str, np.ndarray]) -> list[np.ndarray]:
-        fed = {name: mxnet.nd.array(value) for name, value in inputs.items()}
+        fed = {name: copied(value) for name, value in inputs.items()}
         executor = symbol.bind(mxnet.cpu(), arguments | fed, aux_states=states, grad_req="null")
         return finite([output.asnumpy() for output in executor.forward(is_train=False)], checkpoint.source)
 

@@ -10,6 +10,7 @@ from pydantic import Field
 from .assets import RESEARCH_ONLY, Asset, fetch, given
 from .base import ConfigPath, Detect, DetectorError, Image
 from .onnx_session import Fraction, OnnxDetector, Session, onnx_libraries
+from .pixels import at_least
 from .weights import existing, reading
 
 WEIGHTS = Asset(
@@ -51,10 +52,7 @@ class Scrfd(OnnxDetector):
         def detect(image: Image) -> np.ndarray:
             # insightface would shrink a very thin image to nothing.
             least = max(image.shape[:2]) // self.input_size + 1
-            below, right = (max(least - side, 0) for side in image.shape[:2])
-            bgr = cv2.copyMakeBorder(
-                cv2.cvtColor(image, cv2.COLOR_RGB2BGR), 0, below, 0, right, cv2.BORDER_CONSTANT
-            )
+            bgr = cv2.cvtColor(at_least(image, least), cv2.COLOR_RGB2BGR)
             return model.detect(bgr, input_size=size)[0].astype(np.float64)
 
         with reading(path, "an SCRFD model"):

@@ -10,7 +10,7 @@ from .assets import Asset, fetch
 from .base import ConfigPath, Detect, Image
 from .boxes import decode, nms, no_boxes, ranked
 from .onnx_session import Fraction, OnnxDetector, Session, onnx_libraries
-from .pixels import planes
+from .pixels import at_least, planes
 from .weights import existing, finite, reading
 
 WEIGHTS = Asset(
@@ -22,6 +22,8 @@ WEIGHTS = Asset(
 _STRIDES = (8, 16, 32)
 _OUTPUTS = [f"{head}_{stride}" for stride in _STRIDES for head in ("cls", "obj", "bbox")]
 _MOST_CANDIDATES = 5000  # OpenCV's default
+# On a feature map one cell wide or tall, OpenCV returns wrong or infinite boxes.
+_LEAST_SIDE = 2 * _STRIDES[-1]
 
 
 class YuNet(OnnxDetector):
@@ -51,7 +53,7 @@ class YuNet(OnnxDetector):
         model = cv2.FaceDetectorYN.create(str(path), "", (64, 64), self.score, self.nms, _MOST_CANDIDATES)
 
         def detect(image: Image) -> np.ndarray:
-            bgr = cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
+            bgr = cv2.cvtColor(at_least(image, _LEAST_SIDE), cv2.COLOR_RGB2BGR)
             model.setInputSize((bgr.shape[1], bgr.shape[0]))
             _, faces = model.detect(bgr)
             if faces is None:
@@ -69,7 +71,7 @@ class YuNet(OnnxDetector):
         input_name = session.get_inputs()[0].name
 
         def detect(image: Image) -> np.ndarray:
-            batch = planes(image, bgr=True, multiple=_STRIDES[-1])
+            batch = planes(at_least(image, _LEAST_SIDE), bgr=True, multiple=_STRIDES[-1])
             outputs = session.run(_OUTPUTS, {input_name: batch})
             found = [
                 self._candidates(outputs[3 * index : 3 * index + 3], stride, batch.shape[3] // stride)
