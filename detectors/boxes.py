@@ -11,19 +11,19 @@ def no_boxes() -> np.ndarray:
     return np.empty((0, 5))
 
 
-def _intersections(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+def intersections(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     width = np.minimum(a[:, None, 2], b[:, 2]) - np.maximum(a[:, None, 0], b[:, 0])
     height = np.minimum(a[:, None, 3], b[:, 3]) - np.maximum(a[:, None, 1], b[:, 1])
     return np.maximum(width, 0) * np.maximum(height, 0)
 
 
-def _areas(boxes: np.ndarray) -> np.ndarray:
+def areas(boxes: np.ndarray) -> np.ndarray:
     return np.maximum(boxes[:, 2] - boxes[:, 0], 0) * np.maximum(boxes[:, 3] - boxes[:, 1], 0)
 
 
 def _overlaps(a: np.ndarray, b: np.ndarray, over: Literal["union", "smaller"]) -> np.ndarray:
-    shared = _intersections(a, b)
-    first, second = _areas(a)[:, None], _areas(b)
+    shared = intersections(a, b)
+    first, second = areas(a)[:, None], areas(b)
     whole = first + second - shared if over == "union" else np.minimum(first, second)
     return np.divide(shared, whole, out=np.zeros_like(shared), where=whole > 0)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...detectors.boxes import _areas, _intersections, iou
+from ...detectors.boxes import areas, intersections, iou
 
 MATCH_IOU = 0.5
 FALSE = -1
@@ -21,8 +21,8 @@ def match(faces: np.ndarray, ignored: np.ndarray, detections: np.ndarray) -> np.
     for start in range(0, len(detections), _ROWS_AT_ONCE):
         rows = detections[start : start + _ROWS_AT_ONCE]
         if len(ignored):
-            inside = _intersections(rows, ignored).max(axis=1)
-            outcome[start : start + len(rows)][(inside > 0) & (inside >= MATCH_IOU * _areas(rows))] = IGNORED
+            inside = intersections(rows, ignored).max(axis=1)
+            outcome[start : start + len(rows)][(inside > 0) & (inside >= MATCH_IOU * areas(rows))] = IGNORED
         overlap = iou(rows, faces)
         row, face = np.nonzero(overlap >= MATCH_IOU)
         order = np.lexsort((-overlap[row, face], row))

@@ -1,0 +1,31 @@
+"""Results -> terminal lines, summary.md, tables, plots and index.html."""
+
+import os
+from pathlib import Path
+
+from ..config import Config
+from ..gate.results import Results
+from .folder import ReportFolder
+from .outputs import outputs
+from .overview import Overview
+from .text import markdown_summary, terminal_lines
+
+REPORT_FOLDER = "facegate-report"
+
+__all__ = ["REPORT_FOLDER", "ReportFolder", "terminal_lines", "write_report"]
+
+
+def write_report(results: Results, folder: str | Path, config: Config | None = None) -> None:
+    """Write the whole report. Pictures need the `config`, and the dataset that the results are from."""
+    from .page import render_page
+    from .pictures import draw_pictures
+
+    target, overview = ReportFolder(Path(folder)), Overview(results)
+    target.clear()
+    summary = markdown_summary(overview)
+    target.write({"results.json": results.model_dump_json(), "summary.md": summary})
+    if path := os.environ.get("GITHUB_STEP_SUMMARY"):
+        with open(path, "a", encoding="utf-8") as file:
+            file.write(summary)
+    target.write({"index.html": render_page(overview, draw_pictures(overview, config))})
+    target.write(outputs(overview.figures, overview.tables))

@@ -1,0 +1,3 @@
+from facegate.evaluation.plugin.suite import TestFaceGate
+
+__all__ = ["TestFaceGate"]
