@@ -9,12 +9,12 @@ import click
 import numpy as np
 
 from ..datasets.config import DatasetConfig, LabelFormat
-from ..datasets.images import Frame, read_frame
-from ..datasets.loading import Catalogue, read_catalogue
+from ..datasets.images import Frame
+from ..datasets.labels import Entry
+from ..datasets.loading import Catalogue, identify, read_catalogue
 from ..datasets.oddities import Oddities
-from ..datasets.placement import place
+from ..datasets.placement import place, refuse_misfit
 from ..datasets.predictions import read_predictions
-from ..datasets.text import read_bytes
 from ..datasets.wider_masks import read_masks
 from ..errors import FacegateError
 from ..metrics import score_image, summarise
@@ -99,22 +99,23 @@ def _wider_metrics(
 def _gate_metrics(
     catalogue: Catalogue, detections: dict[str, np.ndarray], config: DatasetConfig, oddities: Oddities
 ) -> dict[str, float]:
-    scores = []
-    for name in sorted(catalogue.images):
-        frame = _frame(name, catalogue, detections[name], oddities)
-        width, height, faces, ignored, _ = place(name, catalogue.images[name][0], frame, config, oddities)
+    scores, fold_keys = [], []
+    for name, (entry, _) in sorted(catalogue.images.items()):
+        if catalogue.folder is None:
+            frame, key = _frame_without_image(name, entry, detections[name], oddities), name
+        else:
+            frame, key = identify(catalogue.file(name))
+        fold_keys.append(key)
+        width, height, faces, ignored, _ = place(name, entry, frame, config, oddities)
         scores.append(score_image(faces, ignored, detections[name], width, height))
     if not any(score.faces for score in scores):
         raise FacegateError(f"{config.labels} has no labelled face")
-    return summarise(scores).metrics
+    refuse_misfit(sum(score.faces for score in scores), config, oddities)
+    return summarise(scores, fold_keys).metrics
 
 
-def _frame(name: str, catalogue: Catalogue, detections: np.ndarray, oddities: Oddities) -> Frame:
-    """From the image, or else from the labels, or else large enough for every box."""
-    if catalogue.folder is not None:
-        path = catalogue.file(name)
-        return read_frame(read_bytes(path), path)
-    entry = catalogue.images[name][0]
+def _frame_without_image(name: str, entry: Entry, detections: np.ndarray, oddities: Oddities) -> Frame:
+    """The size that the labels state, or else one that is large enough for every box."""
     if entry.size is not None:
         sides = entry.size
     elif entry.fractions and entry.labels:

@@ -36,6 +36,8 @@ class DatasetConfig(Settings):
     @classmethod
     def _one_sentence(cls, value: Any, handler: ValidatorFunctionWrapHandler, info: Any) -> Any:
         """Pydantic would report each member of a union or tuple on its own."""
+        if info.field_name == "only" and isinstance(value, str):
+            value = Path(value)  # older versions of pydantic do not convert inside a strict union
         try:
             return handler(value)
         except ValueError:

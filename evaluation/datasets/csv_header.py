@@ -101,7 +101,7 @@ def parse_header(cells: list[str], where: str) -> Header | None:
     size = take(_IMAGE_SIDES) or take(_SIDES)
     category = take(zip(_CLASS))
     ignore = [index for name in _IGNORE for index in take([(name,)])]
-    attributes = {cells[index]: index for index in free.values()}
+    attributes = {cells[index].lower(): index for index in free.values()}
     return Header(len(cells), image[0], box, to_box, size, category, ignore, attributes)
 
 

@@ -13,7 +13,7 @@ def read(path: Path) -> Labels:
     return Labels(
         [
             Entry(where, name, [_label(*row) for row in rows])
-            for file in files_at(path, "*ellipselist.txt")
+            for file in files_at(path, "ellipselist.txt")
             for where, name, rows in read_blocks(file, (5, 6), "two radii, an angle, x and y")
         ]
     )

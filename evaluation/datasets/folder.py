@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..errors import FacegateError
 from .images import SUFFIXES
-from .text import is_hidden
+from .text import names_below
 
 
 def clean_name(name: str) -> str:
@@ -45,10 +45,7 @@ class ImageFolder:
         return []
 
     def all_images(self) -> list[str]:
-        files = (
-            file.relative_to(self.root) for file in self.root.rglob("*") if file.suffix.lower() in SUFFIXES
-        )
-        return sorted(file.as_posix() for file in files if not is_hidden(file))
+        return names_below(self.root, SUFFIXES)
 
     def _below(self, parts: tuple[str, ...]) -> list[str]:
         found = [""]
@@ -65,9 +62,15 @@ class ImageFolder:
         if folder not in self._listings:
             self._listings[folder] = listing = defaultdict(list)
             path = self.root / folder
-            for child in sorted(os.listdir(path)) if path.is_dir() else ():
+            try:
+                children = sorted(os.listdir(path)) if path.is_dir() else []
+            except OSError as error:
+                raise FacegateError(f"cannot read {path}: {error.strerror}") from None
+            for child in children:
                 folded = clean_name(child).casefold()
                 for key in {folded, without_suffix(folded)}:
                     listing[key].append(child)
         similar = self._listings[folder].get(name.casefold(), [])
-        return [child for child in similar if clean_name(child) == name] or similar
+        return [
+            child for child in similar if name in (clean_name(child), without_suffix(clean_name(child)))
+        ] or similar

@@ -81,8 +81,7 @@ def decode(data: bytes, path: Path) -> Image:
     with _opened(data, path) as (image, frame):
         if image.format == "TIFF":  # Pillow turns these upright itself
             pixels = _to_rgb(image)
-        elif image.mode in ("RGB", "L") and not image.has_transparency_data:
-            # OpenCV gives the same pixels as Pillow in less than half the time.
+        elif _suits_opencv(image):
             flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION
             if (pixels := cv2.imdecode(np.frombuffer(data, np.uint8), flags)) is None:
                 raise ValueError("the file is truncated or damaged")
@@ -119,6 +118,12 @@ def _frame(image: PIL.Image.Image) -> Frame:
     # PNG's own getexif decodes the whole image.
     orientation = PIL.Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1)
     return Frame(size, int(orientation) if orientation in range(1, 9) else 1)
+
+
+def _suits_opencv(image: PIL.Image.Image) -> bool:
+    """It gives Pillow's pixels in half the time, but prints warnings about common PNG colour profiles."""
+    noisy = image.format == "PNG" and "icc_profile" in image.info
+    return image.mode in ("RGB", "L") and not image.has_transparency_data and not noisy
 
 
 def _to_rgb(image: PIL.Image.Image) -> np.ndarray:

@@ -9,8 +9,12 @@ from ..errors import FacegateError
 Parsed = TypeVar("Parsed")
 
 
-Identifier = Annotated[str, BeforeValidator(lambda value: str(value) if isinstance(value, int) else value)]
-"""Converters write ids as 7 in one place and "7" in another."""
+def _as_text(value: object) -> object:
+    return str(value).removesuffix(".0") if isinstance(value, int | float) else value
+
+
+Identifier = Annotated[str, BeforeValidator(_as_text)]
+"""Converters write the same id as 7, 7.0 and "7"."""
 
 
 class Record(BaseModel):

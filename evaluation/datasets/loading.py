@@ -19,7 +19,7 @@ from .images import Frame, decode, read_frame
 from .known import fetch_known
 from .labels import Entry, Labels
 from .oddities import Oddities
-from .placement import place, refuse_fractions
+from .placement import place, refuse_fractions, refuse_misfit
 from .sample import Dataset, Sample
 from .selection import class_key, keep_faces, locate, select
 from .text import read_bytes
@@ -58,8 +58,7 @@ def load_dataset(config: DatasetConfig) -> Dataset:
             frame, digest, pixels = Frame(demo.SIZE), demo.digest(name), partial(demo.compose, name)
         else:
             path = catalogue.file(name).absolute()
-            data = read_bytes(path)
-            frame, digest = read_frame(data, path), hashlib.sha256(data).hexdigest()
+            frame, digest = identify(path)
             pixels = partial(_decode_unchanged, path, digest)
         width, height, faces, ignored, attributes = place(
             name, catalogue.images[name][0], frame, config, oddities
@@ -71,9 +70,10 @@ def load_dataset(config: DatasetConfig) -> Dataset:
     if not any(len(sample.faces) for sample in samples):
         ignored = sum(len(sample.ignored) for sample in samples)
         raise FacegateError(
-            f"the dataset has no labelled face in its {len(samples)} images"
+            f"the dataset has no labelled face in any of its images ({len(samples)})"
             + (f"; all {ignored} boxes are ignore regions or under min_face" if ignored else "")
         )
+    refuse_misfit(sum(len(sample.faces) for sample in samples), config, oddities)
     return Dataset(tuple(samples), oddities.sentences())
 
 
@@ -105,6 +105,12 @@ def read_catalogue(config: DatasetConfig, oddities: Oddities, *, with_images: bo
 def read_labels(label_format: str, path: Path) -> Labels:
     """What the label file or folder says, as it says it."""
     return import_module(f".{label_format}", __package__).read(path)
+
+
+def identify(path: Path) -> tuple[Frame, str]:
+    """An image's header and digest, from one read."""
+    data = read_bytes(path)
+    return read_frame(data, path), hashlib.sha256(data).hexdigest()
 
 
 def _decode_unchanged(path: Path, digest: str) -> Image:

@@ -15,5 +15,8 @@ class Oddities:
             self._counts[kind] += count
             self._first.setdefault(kind, example)
 
+    def count(self, kind: str) -> int:
+        return self._counts[kind]
+
     def sentences(self) -> tuple[str, ...]:
         return tuple(f"{kind}: {count} (first: {self._first[kind]})." for kind, count in self._counts.items())

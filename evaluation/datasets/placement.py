@@ -12,6 +12,8 @@ from .images import Frame
 from .labels import Entry, Label
 from .oddities import Oddities
 
+_MOSTLY_OUTSIDE = "Faces with less than half of their box inside the image"
+
 
 class Placed(NamedTuple):
     """As the fields of `Sample`."""
@@ -29,6 +31,15 @@ def refuse_fractions(entries: Iterable[Entry]) -> None:
     if labels and all(max(label.box) < 2 for label in labels):
         raise FacegateError(
             f"{labels[0].where}: every box is in fractions of the image; this format needs pixels"
+        )
+
+
+def refuse_misfit(faces: int, config: DatasetConfig, oddities: Oddities) -> None:
+    """Once all are placed. A few faces are cut off in any set; many mean that the numbers were misread."""
+    if (count := oddities.count(_MOSTLY_OUTSIDE)) >= max(5, faces / 5):
+        raise FacegateError(
+            f"{config.labels}: {count} of the {faces} faces are mostly outside their image; "
+            "were the images resized, or are x2 and y2 given as width and height?"
         )
 
 
@@ -54,11 +65,12 @@ def place(name: str, entry: Entry, frame: Frame, config: DatasetConfig, oddities
         name,
         int((_sticks_out(boxes, frame.upright) & ~outside).sum()),
     )
+    inside = (_extents(clipped) / np.maximum(_extents(boxes), 1e-9)).prod(axis=1)
 
     size = _shrunk(frame.upright, config.max_side)
     scale = np.tile(np.divide(size, frame.upright), 2)
-    ignore |= ((clipped[:, 3] - clipped[:, 1]) * scale[1]).round(2) < config.min_face
-    trim = (boxes[:, 2:] - boxes[:, :2]) * np.subtract(1, config.box_scale) / 2 * ~ignore[:, None]
+    ignore |= (_extents(clipped)[:, 1] * scale[1]).round(2) < config.min_face
+    trim = _extents(boxes) * np.subtract(1, config.box_scale) / 2 * ~ignore[:, None]
     boxes = _clip((boxes + np.hstack([trim, -trim])) * scale, size).round(2) + 0.0  # no -0.0
     visible = (boxes[:, 2:] > boxes[:, :2]).all(axis=1) & ~outside
     oddities.add(
@@ -73,6 +85,7 @@ def place(name: str, entry: Entry, frame: Frame, config: DatasetConfig, oddities
     rows = rows[~repeated]
 
     faces = rows[~ignore[rows]]
+    oddities.add(_MOSTLY_OUTSIDE, name, int((inside[faces] < 0.5).sum()))
     described = [labels[row].attributes for row in faces]
     keys = sorted({key for attributes in described for key in attributes})
     attributes = {key: tuple(each.get(key) or "unknown" for each in described) for key in keys}
@@ -99,31 +112,33 @@ def _upright(
 ) -> np.ndarray:
     """Tools differ on whether they apply EXIF rotation, so find out which pixels the boxes were drawn on."""
     sizes = {"upright": frame.upright, "stored": frame.stored}
-    views = [config.labelled_on] if config.labelled_on else list(sizes)
-    # `labelled_on` overrules a size that is only turned: some tools state one view and draw on the other.
     fitting = [view for view in sizes if _fits(entry, sizes[view])]
     if entry.size and not fitting:
         raise FacegateError(
             f"{entry.where}: the labels are for an image of {_sides(entry.size)}, but {name} is "
             f"{_sides(frame.upright)}; use the image that was labelled, or correct the labels"
         )
-    view = next((view for view in views if view in fitting), views[0])
+    # A tool may state the stored size and draw upright, but one that states the upright size has turned it.
+    certain = frame.orientation == 1 or fitting == ["upright"]
+    view = "upright" if certain else config.labelled_on or fitting[0]
     if entry.fractions:
         boxes = boxes * np.tile(sizes[view], 2)
-    if frame.orientation == 1 or not len(boxes):
-        return boxes
-    if config.labelled_on is None:
+    if not certain and config.labelled_on is None and len(boxes):
         other = sizes["stored" if view == "upright" else "upright"]
-        if _sticks_out(boxes, sizes[view]).any() and not _sticks_out(boxes, other).any():
+        if (
+            not entry.fractions
+            and _sticks_out(boxes, sizes[view]).any()
+            and not _sticks_out(boxes, other).any()
+        ):
             raise FacegateError(
                 f"{entry.where}: {name} has an EXIF rotation, and its boxes do not fit the {view} pixels "
                 f'({_sides(sizes[view])}); set labelled_on to "stored" or "upright", '
                 "whichever they were drawn on"
             )
-        if len(fitting) > 1:
-            oddities.add("EXIF-rotated images taken to be labelled upright (see labelled_on)", name)
-        elif view == "stored":
+        if view == "stored":
             oddities.add("EXIF-rotated images labelled on their stored pixels, with the boxes turned", name)
+        else:
+            oddities.add("EXIF-rotated images taken to be labelled upright (see labelled_on)", name)
     return frame.turn_boxes(boxes) if view == "stored" else boxes
 
 
@@ -138,6 +153,10 @@ def _fits(entry: Entry, size: tuple[int, int]) -> bool:
 def _shrunk(size: tuple[int, int], max_side: int | None) -> tuple[int, int]:
     scale = min(1, max_side / max(size)) if max_side else 1
     return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+
+
+def _extents(boxes: np.ndarray) -> np.ndarray:
+    return boxes[:, 2:] - boxes[:, :2]
 
 
 def _clip(boxes: np.ndarray, size: tuple[int, int]) -> np.ndarray:

@@ -74,7 +74,7 @@ def read_predictions(
 def _wider_text(path: Path, catalogue: Catalogue) -> Iterator[_Found]:
     """Some scorers go by a file's name and others by its first line, so the two must not disagree."""
     index = NameIndex(catalogue.images)
-    for file in files_at(path, "*.txt"):
+    for file in files_at(path, ".txt"):
         blocks = list(read_blocks(file, (5,), "x, y, width, height and score"))
         by_file = None
         if file != path and len(blocks) == 1:

@@ -22,12 +22,18 @@ def keep_faces(labels: Labels, config: DatasetConfig, oddities: Oddities) -> set
     """Drop the labels of other classes, and return the `class_key`s of the faces."""
     keys = {name: class_key(name) for name in {x.category for entry in labels.entries for x in entry.labels}}
     used = set(keys.values())
+    if "" in used and len(used) > 1:
+        where = next(x.where for entry in labels.entries for x in entry.labels if not keys[x.category])
+        raise FacegateError(
+            f"{where}: this box has no class although others do, so it may or may not be a face"
+        )
     if config.classes is None:
         if len(used) > 1:
-            listed = ", ".join(map(repr, sorted(used)[:20]))
-            raise FacegateError(f"{config.labels} has several classes ({listed}); set classes to the faces")
+            raise FacegateError(
+                f"{config.labels} has several classes ({_listed(used)}); set classes to those that are faces"
+            )
         for name in used:
-            if "face" not in name and not name.isdecimal():
+            if name and "face" not in name and not name.isdecimal():
                 oddities.add("Classes taken for faces because there is no other", repr(name))
         return used
     known = used | set(map(class_key, labels.class_names.values()))
@@ -39,14 +45,21 @@ def keep_faces(labels: Labels, config: DatasetConfig, oddities: Oddities) -> set
                 f"classes: the labels have no class {wanted!r}; {nearest(key, sorted(known))}"
             )
         faces.add(key)
+    others = f"Boxes of other classes ({_listed(used - faces)}), left out"
     for entry in labels.entries:
-        entry.labels = [label for label in entry.labels if keys[label.category] in faces]
+        kept = [label for label in entry.labels if keys[label.category] in faces]
+        oddities.add(others, entry.name, len(entry.labels) - len(kept))
+        entry.labels = kept
         if len(faces) > 1:
             entry.labels = [
                 label._replace(attributes={**label.attributes, "class": keys[label.category]})
                 for label in entry.labels
             ]
     return faces
+
+
+def _listed(classes: set[str]) -> str:
+    return ", ".join(map(repr, sorted(classes)[:20])) + (", …" if len(classes) > 20 else "")
 
 
 def locate(

@@ -1,6 +1,7 @@
 """Files -> bytes, text, lines and numbers, with errors that say where."""
 
 import math
+import os
 import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -51,23 +52,27 @@ def read_lines(path: Path) -> Iterator[tuple[str, str]]:
             yield f"{prefix}{index}", line
 
 
-def files_at(path: Path, pattern: str) -> list[Path]:
-    """The file itself, or the files below the folder whose lower-case name matches."""
+def files_at(path: Path, ending: str) -> list[Path]:
+    """The file itself, or the files below the folder with this ending."""
     if not path.is_dir():
         return [path]
-    files = [
-        file
-        for file in path.rglob("*")
-        if Path(file.name.lower()).match(pattern) and not is_hidden(file.relative_to(path))
-    ]
-    if not files:
-        raise FacegateError(f"{path} holds no {pattern} file")
-    return sorted(files)
+    if not (names := names_below(path, (ending,))):
+        raise FacegateError(f"{path} holds no *{ending} file")
+    return [path / name for name in names]
 
 
-def is_hidden(path: Path) -> bool:
-    """Whether this is litter such as macOS's ._ files or a notebook's checkpoints."""
-    return any(part.startswith(".") or part == "__MACOSX" for part in path.parts)
+def names_below(root: Path, endings: tuple[str, ...]) -> list[str]:
+    """Sorted relative paths, without litter such as macOS's ._ files or a notebook's checkpoints."""
+
+    def refuse(error: OSError) -> None:
+        raise FacegateError(f"cannot read {error.filename}: {error.strerror}")
+
+    names = []
+    for folder, folders, files in os.walk(root, onerror=refuse, followlinks=True):
+        folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
+        below = "".join(f"{part}/" for part in Path(folder).relative_to(root).parts)
+        names += [below + name for name in files if name.lower().endswith(endings) and name[0] != "."]
+    return sorted(names)
 
 
 def decimal_marks(cells: Collection[str]) -> set[str]:

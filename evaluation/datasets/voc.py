@@ -12,7 +12,7 @@ from .xml_file import Element, read_xml
 
 def read(path: Path) -> Labels:
     root = path if path.is_dir() else path.parent
-    return Labels([_entry(file, file.relative_to(root)) for file in files_at(path, "*.xml")])
+    return Labels([_entry(file, file.relative_to(root)) for file in files_at(path, ".xml")])
 
 
 def _entry(file: Path, relative: Path) -> Entry:

@@ -30,7 +30,7 @@ def read(path: Path) -> Labels:
             [_label(where, line, names) for where, line in read_lines(file)],
             fractions=True,
         )
-        for file in files_at(path, "*.txt")
+        for file in files_at(path, ".txt")
         if file.name not in _NAME_FILES
     ]
     return Labels(entries, names)
