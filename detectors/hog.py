@@ -10,6 +10,7 @@ from pydantic import Field
 from .base import ConfigPath, Detect, Detector, DetectorError, Image
 from .boxes import nms, no_boxes
 from .models import SHIPPED
+from .weights import existing
 
 
 class Hog(Detector):
@@ -24,18 +25,18 @@ class Hog(Detector):
     min_face: Annotated[float, Field(ge=20)] = 64
     """The height of the smallest box. Below 80 the image is enlarged."""
     scale_factor: Annotated[float, Field(ge=1.01)] = 1.2
-    score: float = 0.0
-    """The least SVM score of a detection. The margin lies at ±1."""
+    score: Annotated[float, Field(ge=0, le=1)] = 0.7
+    """The least score: the logistic function of the SVM's, so 0.5 on its boundary and 0.73 on its margin."""
     nms: Annotated[float, Field(ge=0, le=1)] = 0.3
     """A box goes if a better one covers more than this share of the smaller of the two."""
 
     def weight_files(self) -> list[Path]:
-        return [self.weights or SHIPPED / f"{self.descriptor}-{self.model}.npz"]
+        return [existing(self.weights or SHIPPED / f"{self.descriptor}-{self.model}.npz")]
 
     def load(self, threads: int | None = None) -> Detect:
         from threadpoolctl import ThreadpoolController
 
-        from .features.windows import CELL, HEIGHT, HOG_LENGTH, WIDTH, WindowMaps, to_grey
+        from .features.windows import CELL, HEIGHT, HOG_LENGTH, WIDTH, scan, to_grey
         from .models.classifier import Classifier
 
         [path] = self.weight_files()
@@ -49,7 +50,8 @@ class Hog(Detector):
             # The products are too small to gain from threads, and their rounding would depend on them.
             with pools.limit(limits=1, user_api="blas"):
                 for layer in _pyramid(to_grey(image), HEIGHT / self.min_face, self.scale_factor):
-                    scores = WindowMaps.of(layer).scores(weights[:, None])[..., 0] + bias
+                    margins = scan(layer, weights[:, None])[..., 0].astype(float) + bias
+                    scores = (1 + np.tanh(margins / 2)) / 2
                     down, across = np.nonzero(scores >= self.score)
                     boxes = np.column_stack([across, down] * 2) * CELL + [0, 0, WIDTH, HEIGHT]
                     boxes = boxes * (image.shape[1::-1] * 2) / (layer.shape[::-1] * 2)

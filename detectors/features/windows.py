@@ -17,6 +17,7 @@ HOG_LENGTH = _ROWS * _COLUMNS * BLOCK_LENGTH
 QUALHOG_LENGTH = HOG_LENGTH + nss.LENGTH
 
 _PATCHES_AT_ONCE = 32
+_PIXELS_AT_ONCE = 1 << 21
 
 
 def to_grey(image: np.ndarray) -> np.ndarray:
@@ -85,6 +86,15 @@ class WindowMaps:
 
     def _nss(self, stride: int) -> np.ndarray:
         return self._integrals.features(*window_grid(self._shape, stride), HEIGHT, WIDTH)
+
+
+def scan(grey: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """`WindowMaps.of(grey).scores(weights)`, a band at a time so that a large image takes little memory."""
+    tops, lefts = window_grid(grey.shape)
+    width, rows = lefts[-1] + WIDTH, max(_PIXELS_AT_ONCE // grey.shape[1], 4 * HEIGHT) // CELL
+    bands = (tops[first : first + rows] for first in range(0, len(tops), rows))
+    regions = (cut(grey, band[0], 0, band[-1] - band[0] + HEIGHT, width) for band in bands)
+    return np.concatenate([WindowMaps(region).scores(weights) for region in regions])
 
 
 def describe(patches: Sequence[np.ndarray]) -> np.ndarray:

@@ -2,8 +2,6 @@
 
 import io
 import json
-import zipfile
-import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,6 +10,7 @@ import numpy as np
 
 from ..base import DetectorError
 from ..features.windows import HOG_LENGTH, QUALHOG_LENGTH
+from ..weights import existing, reading
 
 FORMAT = 1
 """Goes up whenever the file or the features change, since weights fit only the features they met."""
@@ -50,29 +49,24 @@ class Classifier:
 
     @classmethod
     def read(cls, path: Path) -> "Classifier":
-        try:
-            with path.open("rb") as raw, np.lib.npyio.NpzFile(raw) as file:
-                if (version := int(file["format"])) != FORMAT:
-                    remedy = "upgrade facegate" if version > FORMAT else "run `facegate train` again"
-                    raise DetectorError(f"{path} is a model of format {version}, not {FORMAT}: {remedy}")
-                weights, mean, scale = (
-                    file[key].astype(float) for key in ("weights", "nss_mean", "nss_scale")
-                )
-                model = cls(weights, float(file["bias"]), mean, scale, json.loads(str(file["training"])))
-        except FileNotFoundError:
-            raise DetectorError(f"there is no model at {path}") from None
-        except (OSError, ValueError, TypeError, KeyError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-            raise DetectorError(
-                f"{path} is damaged, or not a model from `facegate train`: {error}"
-            ) from error
-        if not (
-            weights.shape in ((HOG_LENGTH,), (QUALHOG_LENGTH,))
-            and mean.shape == scale.shape == (len(weights) - HOG_LENGTH,)
-            and np.isfinite(np.r_[weights, mean, scale, model.bias]).all()
-            and (scale > 0).all()
+        with (
+            reading(existing(path), "a model from `facegate train`"),
+            path.open("rb") as raw,
+            np.lib.npyio.NpzFile(raw) as file,
         ):
-            raise DetectorError(f"{path} is damaged: its numbers are not those of a HOG or QualHOG model")
-        return model
+            if (version := int(file["format"])) != FORMAT:
+                remedy = "upgrade facegate" if version > FORMAT else "run `facegate train` again"
+                raise DetectorError(f"{path} is a model of format {version}, not {FORMAT}: {remedy}")
+            weights, mean, scale = (file[key].astype(float) for key in ("weights", "nss_mean", "nss_scale"))
+            bias = float(file["bias"])
+            if not (
+                weights.shape in ((HOG_LENGTH,), (QUALHOG_LENGTH,))
+                and mean.shape == scale.shape == (len(weights) - HOG_LENGTH,)
+                and np.isfinite(np.r_[weights, mean, scale, bias]).all()
+                and (scale > 0).all()
+            ):
+                raise ValueError("its numbers are not those of a HOG or QualHOG model")
+            return cls(weights, bias, mean, scale, json.loads(str(file["training"])))
 
 
 def stack(classifiers: list[Classifier]) -> tuple[np.ndarray, np.ndarray]:

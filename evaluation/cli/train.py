@@ -7,6 +7,7 @@ import click
 
 from ..config import CONFIG_NAME, load_config
 from ..datasets import load_dataset
+from ..report.outputs import write_outputs
 from ..study import Study, StudyConfig, study_outputs
 from ..study.overlap import refuse_shared_images
 from ..study.training import evaluate, scores_folder, train
@@ -48,7 +49,5 @@ def command(config: Path, test: Path | None, output: Path, seed: int | None, job
     study.check()
     run_training()
     levels = evaluate(study, scores_folder(test_settings, test_set, testing.gate.seed), jobs)
-    from ..report.outputs import write_outputs
-
     write_outputs(*study_outputs(levels), output / "report")
     click.echo(f"The tables and figures are in {output / 'report'}")

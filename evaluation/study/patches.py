@@ -36,7 +36,7 @@ class Patches(Arrays):
 
 def first_patches(scenes: list[Scene], level: Level, seed: int) -> Patches:
     """Every usable face, and negatives drawn evenly from all face-free windows, anew for each level."""
-    starts = np.cumsum([0, *(np.count_nonzero(scene.free) for scene in scenes)])
+    starts = np.cumsum([0, *(int(scene.free.sum()) for scene in scenes)])
     generator = Randomness(f"negatives {level} {seed}").generator()
     drawn = generator.choice(starts[-1], min(RANDOM_NEGATIVES, starts[-1]), replace=False)
     patches, is_face, owners = [], [], []

@@ -89,9 +89,8 @@ def _best_step(
     """Where the objective is least along `direction`, up to twice Newton's step."""
 
     def slope(step: float) -> float:
-        return (weights + step * direction) @ direction - 2 * cost * (
-            np.maximum(slack - step * gain, 0) @ gain
-        )
+        loss = np.maximum(slack - step * gain, 0)
+        return float((weights + step * direction) @ direction - 2 * cost * (loss @ gain))
 
     if slope(0) >= 0:
         return 0

@@ -104,7 +104,7 @@ def _train_models(
 def deal_folds(scenes: list[Scene], seed: int) -> np.ndarray:
     """Each scene's fold. Those with faces are dealt first, so that every fold has some."""
     luck = Randomness(f"folds {seed}").generator().random(len(scenes))
-    return np.argsort(np.lexsort((luck, [not len(scene.faces) for scene in scenes]))) % FOLDS
+    return np.argsort(np.lexsort((luck, np.array([not len(scene.faces) for scene in scenes])))) % FOLDS
 
 
 def _level_files(folder: Path) -> dict[Level, Path]:
