@@ -8,6 +8,7 @@ import click
 from ..config import CONFIG_NAME, load_config
 from ..datasets import load_dataset
 from ..report.outputs import write_outputs
+from ..report.text import terminal_table
 from ..study import Study, StudyConfig, study_outputs
 from ..study.overlap import refuse_shared_images
 from ..study.training import evaluate, scores_folder, train
@@ -49,5 +50,8 @@ def command(config: Path, test: Path | None, output: Path, seed: int | None, job
     study.check()
     run_training()
     levels = evaluate(study, scores_folder(test_settings, test_set, testing.gate.seed), jobs)
-    write_outputs(*study_outputs(levels), output / "report")
+    figures, tables = study_outputs(levels)
+    write_outputs(figures, tables, output / "report")
+    for table in tables:
+        click.echo("\n".join(terminal_table(table)))
     click.echo(f"The tables and figures are in {output / 'report'}")
