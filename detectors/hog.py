@@ -12,6 +12,9 @@ from .boxes import nms, no_boxes
 from .models import SHIPPED
 from .weights import existing
 
+# Per e-fold of box size. Small boxes are many, so one of them would often beat the face that it lies in.
+_SIZE_BONUS = 0.15
+
 
 class Hog(Detector):
     """A linear SVM on HOG."""
@@ -26,7 +29,7 @@ class Hog(Detector):
     """The height of the smallest box. Below 80 the image is enlarged."""
     scale_factor: Annotated[float, Field(ge=1.01)] = 1.2
     score: Annotated[float, Field(ge=0, le=1)] = 0.7
-    """The least score: the logistic function of the SVM's, so 0.5 on its boundary and 0.73 on its margin."""
+    """The least score: the logistic function of the SVM's, so about 0.5 on its boundary."""
     nms: Annotated[float, Field(ge=0, le=1)] = 0.3
     """A box goes if a better one covers more than this share of the smaller of the two."""
 
@@ -51,6 +54,7 @@ class Hog(Detector):
             with pools.limit(limits=1, user_api="blas"):
                 for layer in _pyramid(to_grey(image), HEIGHT / self.min_face, self.scale_factor):
                     margins = scan(layer, weights[:, None])[..., 0].astype(float) + bias
+                    margins += _SIZE_BONUS * np.log(len(image) / len(layer))
                     scores = (1 + np.tanh(margins / 2)) / 2
                     down, across = np.nonzero(scores >= self.score)
                     boxes = np.column_stack([across, down] * 2) * CELL + [0, 0, WIDTH, HEIGHT]

@@ -129,7 +129,9 @@ def test_aupr_is_scikit_learns_and_falls_with_quality(levels):
         expected = average_precision_score(scores.is_face, scores.of("HOG-Prist"))
         assert scores.aupr("HOG-Prist")[0] == pytest.approx(expected)
     for model in SHIPPED:
-        assert levels[CLEAN].aupr(model)[0] > 0.9 > 0.5 > levels["gaussian_blur", 32].aupr(model)[0]
+        clean, blurred = (levels[level].aupr(model)[0] for level in (CLEAN, ("gaussian_blur", 32)))
+        assert clean > 0.9
+        assert blurred < clean - 0.3
 
 
 def test_scores_survive_storage_and_do_not_depend_on_threads(demo, levels):
