@@ -13,6 +13,7 @@ from .base import Detect, Detector, DetectorError, Image
 from .boxes import around, no_boxes
 from .user_code import Call, describe, import_callable
 
+Layout = Literal["xyxy", "xywh", "cxcywh", "yxyx"]
 _EXPECTED = "N rows of 4 coordinates and an optional score, or None"
 
 
@@ -22,7 +23,7 @@ class Python(Detector):
     files: list[str] | None = None
     """Files, folders or patterns that the result depends on. Listing them switches the cache on."""
     color: Literal["rgb", "bgr"] = "rgb"
-    boxes: Literal["xyxy", "xywh", "cxcywh"] = "xyxy"
+    boxes: Layout = "xyxy"
     normalized: bool = False
     """Whether coordinates are fractions of the image's sides."""
     _folder: Path = PrivateAttr()
@@ -58,22 +59,25 @@ class Python(Detector):
                 own = cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
             else:
                 own = image.copy()
-            return self._corners(_rows(function(own)), image)
+            rows = corners(_rows(function(own)), self.boxes, self.normalized, image)
+            if len(inverted := rows[(rows[:, 2:4] < rows[:, :2]).any(axis=1), :4]):
+                hint = '; if its boxes are x, y, width, height, set boxes = "xywh"' * (self.boxes == "xyxy")
+                raise DetectorError(f"returned a box of negative size, {inverted[0].round(2).tolist()}{hint}")
+            return rows
 
         return detect
 
-    def _corners(self, rows: np.ndarray, image: Image) -> np.ndarray:
-        if self.boxes == "xywh":
-            rows[:, 2:4] += rows[:, :2]
-        elif self.boxes == "cxcywh":
-            rows[:, :4] = around(rows[:, :2], rows[:, 2:4])
-        if self.normalized:
-            rows[:, :4] *= image.shape[1::-1] * 2
-        inverted = rows[(rows[:, 2:4] < rows[:, :2]).any(axis=1)]
-        if len(inverted):
-            hint = '; if its boxes are x, y, width, height, set boxes = "xywh"' * (self.boxes == "xyxy")
-            raise DetectorError(f"returned a box of negative size, {inverted[0, :4].round(2).tolist()}{hint}")
-        return rows
+
+def corners(rows: np.ndarray, layout: Layout, normalized: bool, image: Image) -> np.ndarray:
+    """Rows in any layout as x1, y1, x2, y2, score in pixels."""
+    rows = rows[:, [1, 0, 3, 2, 4]] if layout == "yxyx" else rows.copy()
+    if layout == "xywh":
+        rows[:, 2:4] += rows[:, :2]
+    elif layout == "cxcywh":
+        rows[:, :4] = around(rows[:, :2], rows[:, 2:4])
+    if normalized:
+        rows[:, :4] *= image.shape[1::-1] * 2
+    return rows
 
 
 def _rows(result: Any) -> np.ndarray:

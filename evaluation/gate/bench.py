@@ -78,6 +78,7 @@ class Bench:
 
     @cached_property
     def _dataset(self) -> dict[str, Any]:
+        self.sweep.notes += self.sweep.scenes.dataset.oddities
         return describe_dataset(self.sweep.scenes.dataset, self._images)
 
     @cached_property

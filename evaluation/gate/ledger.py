@@ -108,7 +108,7 @@ class Ledger:
         results.detectors = {
             name: results.detectors[name] for name in self.config.detectors if name in results.detectors
         }
-        results.notes += self._stale_files()
+        results.notes = [*dict.fromkeys(results.notes), *self._stale_files()]
         if self._study_scores:
             from ..study import LevelScores, study_outputs
 

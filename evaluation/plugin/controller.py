@@ -2,13 +2,15 @@
 
 from collections import Counter
 from collections.abc import Generator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
 import pytest
 
-from ..config import load_config
+from ..config import Config, load_config
+from ..datasets.known import fetch_known
 from ..errors import USER_ERRORS, FacegateError
 from ..gate.baseline import Files, read_files
 from ..gate.cases import Case, Curve
@@ -100,6 +102,8 @@ class Controller:
                 run.pending[curve] += 1
                 self._levels[nodeid] = run, Case(curve, level)
         self._runs[plan["path"]] = run
+        if run.ledger and run.pending:
+            _download(run.ledger.config, {curve.detector for curve in run.pending})
         return run
 
     @pytest.hookimpl(wrapper=True)
@@ -174,3 +178,12 @@ class Controller:
             for line in terminal_lines(run.results):
                 terminalreporter.write_line(line)
             terminalreporter.write_line(f"Report: {run.folder / 'index.html'}")
+
+
+def _download(config: Config, detectors: set[str]) -> None:
+    """Here the progress bar and the terms can be seen. What fails is tried again, and reported, by the tests."""
+    with suppress(*USER_ERRORS):
+        if config.dataset.name:
+            fetch_known(config.dataset.name)
+        for name in detectors & config.detectors.keys():
+            config.detectors[name].settings.weight_files()

@@ -5,12 +5,10 @@ from pathlib import Path
 
 from ..config import Config
 from ..gate.results import Results
-from .folder import ReportFolder
+from .folder import REPORT_FOLDER, ReportFolder
 from .outputs import outputs
 from .overview import Overview
 from .text import markdown_summary, terminal_lines
-
-REPORT_FOLDER = "facegate-report"
 
 __all__ = ["REPORT_FOLDER", "ReportFolder", "terminal_lines", "write_report"]
 

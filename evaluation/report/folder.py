@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..files import write_atomically
 
+REPORT_FOLDER = "facegate-report"
 _LIST = ".facegate-files"
 
 

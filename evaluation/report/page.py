@@ -74,7 +74,7 @@ def render_page(overview: Overview, pictures: Pictures) -> str:
         results=results,
         title=title(overview),
         sentences=verdict_sentences(overview),
-        notes=[*resolution_sentences(overview), *dict.fromkeys(results.notes)],
+        notes=[*resolution_sentences(overview), *results.notes],
         numbers={level.case: number for number, level in enumerate(results.levels)},
         figures=figures,
         pictures=pictures,

@@ -91,7 +91,7 @@ def _regression(overview: Overview, key: tuple[str, str]) -> str:
         then = f"before at {_listed(before)}" if before else "which it did not before"
         return f"{start}; recall now halves at {_listed(now)}, {then}."
     worst = max(dropped, key=lambda level: _largest_drop([level]))
-    return f"{start}; at {worst.level}, {_move(worst)}."
+    return f"{start}; {f'at {worst.level}, ' * (len(dropped) > 1)}{_move(worst)}."
 
 
 def _extent(overview: Overview, key: tuple[str, str], failed: set[float]) -> str:

@@ -1,8 +1,10 @@
 """[study] adds AUPR tests with baselines, and its tables and figures to the report."""
 
 import shutil
+from dataclasses import replace
 
 from facegate.detectors.models import SHIPPED
+from facegate.detectors.models.classifier import Classifier
 
 DEMO = '[dataset]\nformat = "demo"'
 HOG = '[detectors.hog]\nkind = "hog"'
@@ -29,8 +31,8 @@ def test_aupr_is_gated_like_the_rest(project):
     assert (project.path / "facegate-report/plots/recall-against-niqe.svg").exists()
     assert "QualHOG" in (project.path / "facegate-report/summary.md").read_text()
 
-    from facegate.detectors.models.classifier import Classifier
-
-    WORSEN
-    result = project.fails("The AUPR of HOG-All regressed", arguments=["-n2"])
+    file = project.path / "models/HOG-All.npz"
+    model = Classifier.read(file)
+    file.write_bytes(replace(model, weights=-model.weights).to_bytes())
+    project.fails("The AUPR of HOG-All regressed", arguments=["-n2"])
     assert {row["model"] for row in project.results()["aupr"] if row["verdict"] == "regressed"} == {"HOG-All"}

@@ -1,0 +1,68 @@
+"""`facegate check`."""
+
+from pathlib import Path
+
+import click
+import numpy as np
+
+from ..config import Config
+from ..datasets import Dataset, load_dataset
+from ..gate.diagnosis import diagnose
+from ..gate.run import cores
+from ..report.escaping import one_line
+from .options import config_option, open_config
+
+
+@click.command("check")
+@config_option
+def command(config_path: Path | None) -> None:
+    """Find set-up mistakes before a long run, and estimate that run's time."""
+    config = open_config(config_path)
+    click.echo(f"{config.path.name}: {len(config.cases())} level tests and {len(config.matrix)} curve tests")
+    dataset = load_dataset(config.dataset)
+    _describe(dataset)
+    for sample in dataset.samples:
+        sample.load()
+    passes = _try_distortions(config, dataset)
+    mistakes, seconds = 0, 0.0
+    for name, entry in config.detectors.items():
+        diagnosis = diagnose(config, dataset, name)
+        tried = (
+            f"{diagnosis.found} of {diagnosis.faces} faces found on {diagnosis.images} images, "
+            f"{(diagnosis.seconds_per_image or 0) * 1000:.1f} ms per image"
+        )
+        click.echo(one_line(f"{name}: {tried if diagnosis.images else 'does not run'}"))
+        if entry.settings.terms:
+            click.echo(f"  note: {entry.settings.terms}")
+        for mistake in diagnosis.mistakes:
+            click.secho(f"  problem: {one_line(mistake)}", fg="red")
+        mistakes += len(diagnosis.mistakes)
+        seconds += (diagnosis.seconds_per_image or 0) * passes * len(dataset.samples) / cores()
+    if seconds:
+        duration = f"{seconds / 60:.0f} min" if seconds > 120 else f"{max(seconds, 1):.0f} s"
+        click.echo(
+            f"Estimated time in the detectors: {duration} on {cores()} cores, for {passes} passes each."
+        )
+    click.echo(f"{mistakes} problem{'s' * (mistakes > 1)} to fix." if mistakes else "Ready to run.")
+    raise SystemExit(1 if mistakes else 0)
+
+
+def _describe(dataset: Dataset) -> None:
+    samples = dataset.samples
+    heights = np.concatenate([sample.faces[:, 3] - sample.faces[:, 1] for sample in samples])
+    click.echo(
+        f"dataset: {len(samples)} images, {len(heights)} faces, "
+        f"{sum(len(sample.ignored) for sample in samples)} ignore regions, "
+        f"{sum(not len(sample.faces) for sample in samples)} images without a face; "
+        f"faces are {heights.min():.0f} to {heights.max():.0f} px tall, {np.median(heights):.0f} at the median"
+    )
+    for oddity in dataset.oddities:
+        click.echo(f"  note: {one_line(oddity)}")
+
+
+def _try_distortions(config: Config, dataset: Dataset) -> int:
+    """Call each once, since a user's may be broken, and count the passes that the dataset will need."""
+    sample = dataset.samples[0]
+    for distortion in config.distortions.values():
+        distortion.apply(sample.load(), distortion.levels[-1], faces=sample.faces)
+    return 1 + sum(not one.is_identity(level) for one in config.distortions.values() for level in one.levels)

@@ -1,0 +1,105 @@
+"""`facegate show`."""
+
+from pathlib import Path
+
+import click
+import numpy as np
+from PIL import Image
+
+from ..config import Config
+from ..errors import FacegateError, nearest
+from ..files import slug
+from ..gate.bench import Bench
+from ..gate.cases import Case, Curve, plain_level
+from ..gate.comparability import list_images
+from ..gate.rows import unpack
+from ..gate.run import open_sweep
+from ..metrics import score_image
+from ..report import drawing
+from ..report.folder import REPORT_FOLDER, ReportFolder
+from .options import config_option, open_config
+
+_SMALLEST_SIDE = 800
+
+
+@click.command("show", context_settings={"ignore_unknown_options": True})  # a level may be negative
+@click.argument("detector")
+@click.argument("distortion")
+@click.argument("level", type=float)
+@click.argument("image")
+@config_option
+@click.option(
+    "--output",
+    "-o",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Default: in facegate-report/cases/.",
+)
+def command(
+    detector: str, distortion: str, level: float, image: str, config_path: Path | None, output: Path | None
+) -> None:
+    """Draw one case: the labels in white, the baseline's boxes in blue, and the new boxes in orange."""
+    config = open_config(config_path)
+    case = _case(config, detector, distortion, level)
+    with open_sweep(config, cache=False) as sweep:
+        dataset = sweep.scenes.dataset
+        named = [sample for sample in dataset.samples if sample.name == image] or [
+            sample for sample in dataset.samples if f"/{sample.name}".endswith(f"/{Path(image).name}")
+        ]
+        if len(named) != 1:
+            names = [sample.name for sample in named or dataset.samples]
+            raise FacegateError(f"{image!r} is not one image of the dataset; {nearest(image, names)}")
+        sample = named[0]
+        pixels, frame = (
+            sweep.scenes.image(sample, distortion, case.level),
+            sweep.scenes.frame(sample, distortion, case.level),
+        )
+        sides = {"now": sweep.infer(case, sample, pixels)[0]}
+        baseline, listed = (
+            Bench(sweep).baseline(case.curve),
+            list_images(dataset)[dataset.samples.index(sample)],
+        )
+    if baseline and case.level in baseline.details and listed in baseline.images:
+        sides["baseline"] = unpack(baseline.details[case.level], len(baseline.images))[
+            baseline.images.index(listed)
+        ]
+    else:
+        click.echo("baseline: none for this image at this level")
+
+    zoom = max(1, _SMALLEST_SIDE // max(frame.width, frame.height))
+    window, size = (0, 0, frame.width, frame.height), (frame.width * zoom, frame.height * zoom)
+    picture = drawing.view(pixels, (frame.width, frame.height), window, size)
+    drawing.draw_boxes(picture, frame.ignored * zoom, drawing.IGNORED)
+    drawing.draw_boxes(picture, frame.faces * zoom, drawing.LABEL)
+    for side, colour, thickness in ("baseline", drawing.OLD, 4), ("now", drawing.NEW, 2):
+        if side in sides:
+            drawing.draw_boxes(picture, sides[side] * zoom, colour, thickness)
+            score = score_image(frame.faces, frame.ignored, sides[side], frame.width, frame.height)
+            click.echo(
+                f"{side}: {score.found.sum()} of {score.faces} faces, {len(score.false_boxes)} false boxes"
+            )
+    click.echo(_save(picture, output, config, f"cases/{case.id}-{slug(sample.name)}.png"))
+
+
+def _case(config: Config, detector: str, distortion: str, level: float) -> Case:
+    for what, name, known in (
+        ("detector", detector, config.detectors),
+        ("distortion", distortion, config.distortions),
+    ):
+        if name not in known:
+            raise FacegateError(f"{config.path} has no {what} {name!r}; {nearest(name, known)}")
+    low, high = config.distortions[distortion].bounds
+    if not (low <= level <= high and np.isfinite(level)):
+        raise FacegateError(f"{distortion} takes levels from {low} to {high}, not {level:g}")
+    return Case(Curve(detector, distortion), plain_level(level))
+
+
+def _save(picture: np.ndarray, output: Path | None, config: Config, name: str) -> Path:
+    if output is None:
+        folder = ReportFolder(config.folder / REPORT_FOLDER)
+        folder.write({name: b""})  # so that git ignores it
+        output = folder.path / name
+    try:
+        Image.fromarray(picture).save(output, compress_level=1)
+    except ValueError as error:
+        raise FacegateError(f"cannot write {output}: {error}") from error
+    return output

@@ -1,0 +1,79 @@
+"""Real changes to YuNet get the right verdict, against the committed baselines on real photographs."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from facegate.evaluation.cli import main
+from facegate.evaluation.gate.run import run_gate
+
+SUITE = Path(__file__).parents[1] / "photographs"
+CHANGED = """
+import cv2, numpy as np
+from facegate.detectors.yunet import YuNet
+
+yunet = YuNet().load(threads=1)
+
+def swapped(image):
+    return yunet(np.ascontiguousarray(image[..., ::-1]))
+
+def shrunk(image):
+    return yunet(cv2.resize(image, None, fx=0.75, fy=0.75, interpolation=cv2.INTER_AREA)) / [0.75, 0.75, 0.75, 0.75, 1]
+
+def flooded(image):
+    corners = np.random.default_rng(0).random((30, 2)) * image.shape[1::-1]
+    return np.vstack([yunet(image), np.column_stack([corners, corners + 10, np.full(30, 0.01)])])
+"""
+
+
+@pytest.fixture
+def gate(assets, tmp_path):
+    shutil.copytree(SUITE / "baselines/yunet", tmp_path / "baselines/yunet")
+    (tmp_path / "changed.py").write_text(CHANGED)
+    start, _, rest = (SUITE / "facegate.toml").read_text().partition("[detectors.haar]")
+
+    def run(detector, **options):
+        text = f"{start}[detectors.yunet]\n{detector}\n{rest[rest.index('[distortions]') :]}"
+        (tmp_path / "facegate.toml").write_text(text)
+        return run_gate(tmp_path / "facegate.toml", workers=1, **options)
+
+    return run
+
+
+def test_moving_from_opencv_to_onnxruntime_passes(gate):
+    assert gate('kind = "yunet"\nruntime = "opencv"', update=True).passed
+    results = gate('kind = "yunet"')
+    assert {row.verdict for row in results.judged} == {"pass"}
+    assert "parameter runtime: opencv → onnxruntime" in results.detectors["yunet"].changes
+
+
+@pytest.mark.parametrize(
+    "detector",
+    ['kind = "yunet"\nscore = 0.9']
+    + [f'kind = "python"\ncall = "changed:{name}"' for name in ("swapped", "shrunk", "flooded")],
+    ids=["threshold", "swapped", "shrunk", "flooded"],
+)
+def test_a_worse_model_fails(gate, detector):
+    results = gate(detector)
+    assert {row.verdict for row in results.judged if row.failed} == {"regressed"}
+
+
+@pytest.mark.parametrize(
+    ("dataset", "call", "problem"),
+    [
+        ('name = "wider-val"\nsample = 12\nmax_side = 400', "yunet", None),
+        ('name = "wider-val"\nsample = 12\nmax_side = 400', "swapped", 'set color = "bgr"'),
+        ('name = "wider-val"\nsample = 12\nmax_side = 400\nbox_scale = [1.3, 1.3]', "yunet", "set box_scale"),
+        ('format = "demo"', "yunet", None),
+        ('format = "demo"', "swapped", 'set color = "bgr"'),
+    ],
+)
+def test_check_on_a_real_model(assets, tmp_path, dataset, call, problem):
+    (tmp_path / "changed.py").write_text(CHANGED)
+    path = tmp_path / "facegate.toml"
+    path.write_text(f'[dataset]\n{dataset}\n[detectors.a]\nkind = "python"\ncall = "changed:{call}"')
+    result = CliRunner().invoke(main, ["check", "--config", str(path)])
+    assert result.exit_code == result.output.count("problem:") == bool(problem)
+    assert (problem or "Ready to run") in result.output

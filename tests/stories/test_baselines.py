@@ -1,0 +1,117 @@
+"""Baselines are reproducible, and a curve is always wholly old or wholly new."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from facegate.evaluation.gate import baseline
+
+MANY = "jpeg = [90, 40]\ngaussian_noise = [0.01, 0.001]\nocclusion = [0, 20]"
+WORSE = "boxes = boxes[1:]"
+
+
+def changed_curves(before, after):
+    return {Path(name).name for name in after if name.endswith(".json") and after[name] != before.get(name)}
+
+
+def test_the_bytes_depend_on_neither_workers_nor_path_nor_repetition(project, tmp_path_factory):
+    project.config(distortions=MANY)
+    elsewhere = shutil.copytree(project.path, tmp_path_factory.mktemp("other") / "checkout")
+    project.record("-n0")
+    first = project.baselines()
+    project.record().stdout.fnmatch_lines(["*4 of 4 curves recorded, 4 of them unchanged."])
+    assert project.baselines() == first
+
+    project.record("-n2", f"--facegate-config={elsewhere / 'facegate.toml'}")
+    assert not any(str(project.path).encode() in content for content in first.values())
+    project.path = elsewhere
+    assert project.baselines() == first
+
+
+def test_a_curve_has_one_line_per_level_in_numeric_order(recorded):
+    text = recorded.baselines()["candidate/jpeg.json"].decode()
+    assert [line.split(",")[0] for line in text.splitlines() if '"level"' in line] == [
+        '  {"level": 40',
+        '  {"level": 90',
+    ]
+    assert json.loads(text)["format"] == 1
+
+
+def test_a_partial_update_replaces_only_whole_curves(project):
+    project.config(distortions=MANY)
+    project.record()
+    before = project.baselines()
+    project.model(WORSE)
+
+    result = project.record("-k", "jpeg or occlusion-20")
+    result.stdout.fnmatch_lines(
+        ["*Not recorded*candidate under occlusion*", "*Worse: candidate under jpeg*recall fell*"]
+    )
+    assert changed_curves(before, project.baselines()) == {"jpeg.json"}
+    assert len(project.baselines()) == len(before)
+
+    project.run("-k", "occlusion-20 or noise")
+    project.record("--lf")
+    assert changed_curves(before, project.baselines()) == {"jpeg.json", "gaussian_noise.json"}
+
+    project.model()
+    project.record().stdout.fnmatch_lines(["*Better: candidate under jpeg*recall rose from 0.667 to 1.000."])
+    assert project.baselines() == before
+
+
+def test_an_update_stopped_by_x_leaves_the_rest_untouched(project):
+    project.config(distortions="resolution = [50, 75]\njpeg = [40]")
+    project.record()
+    before = project.baselines()
+    project.model(f"{WORSE}; assert image.shape[0] != 60")
+    assert project.run("--snapshot-update", "-x").ret == 1
+    assert changed_curves(before, project.baselines()) == {"clean.json"}
+
+
+def test_new_only_records_new_curves_and_gates_the_others(recorded):
+    before = recorded.baselines()
+    recorded.config(distortions=MANY)
+    recorded.model(WORSE)
+    recorded.fails("regressed", arguments=["--snapshot-update-new-only"]).assert_outcomes(passed=6, failed=5)
+    assert changed_curves(before, recorded.baselines()) == {"gaussian_noise.json", "occlusion.json"}
+
+
+def test_stale_files_are_reported_and_kept(recorded):
+    before = recorded.baselines()
+    recorded.config(distortions="box_blur = [1]")
+    recorded.record().stdout.fnmatch_lines(["Stale baselines*jpeg.json"])
+    assert before.items() <= recorded.baselines().items()
+
+
+class Killed(BaseException):
+    pass
+
+
+@pytest.mark.parametrize("step", range(7))
+def test_a_kill_at_any_step_of_a_write_leaves_a_whole_curve(tmp_path, monkeypatch, step):
+    def curve(content):
+        header = {"detector": {}, "distortion": {}, "dataset": {}, "seed": 0}
+        return baseline.Baseline(header, [], {1: {"level": 1, "note": content}}, {1: content.encode()})
+
+    path, left = tmp_path / "jpeg.json", [step]
+    baseline.write(path, curve("old"))
+
+    def mortal(original):
+        def call(self, *arguments, **options):
+            left[0] -= 1
+            if left[0] < 0:  # dead: it does not clean up either
+                raise Killed
+            return original(self, *arguments, **options)
+
+        return call
+
+    with monkeypatch.context() as patch:
+        for name in "write_bytes", "replace", "unlink":
+            patch.setattr(Path, name, mortal(getattr(Path, name)))
+        with pytest.raises(Killed):
+            baseline.write(path, curve("new"))
+    assert baseline.parse(baseline.read_files(path), "") == curve("new" if step > 4 else "old")
+    baseline.write(path, curve("newer"))
+    assert len(list(tmp_path.iterdir())) == 2

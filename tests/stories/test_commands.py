@@ -1,0 +1,92 @@
+"""init, check and show."""
+
+import shutil
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from facegate.evaluation.report import drawing
+
+
+def test_init_starts_a_suite_on_ones_own_model_and_overwrites_nothing(project):
+    for name in "facegate.toml", "test_gate.py":
+        (project.path / name).unlink()
+    arguments = ["init", "--call", "model:detect", "--labels", "faces.csv", "--images", "photos"]
+    assert project.cli(*arguments).exit_code == 0
+    project.record("-k", "clean").assert_outcomes(passed=2)
+    written = (project.path / "facegate.toml").read_text()
+    assert "kept facegate.toml" in project.cli("init").output
+    assert (project.path / "facegate.toml").read_text() == written
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("pyproject.toml", '[tool.pytest.ini_options]\ntestpaths = ["checks"]\npython_files = "*_spec.py"'),
+        ("pytest.ini", "[pytest]\ntestpaths = checks other\npython_files = *_spec.py"),
+    ],
+)
+def test_init_puts_the_module_where_pytest_looks(project, name, settings):
+    project.write(name, settings)
+    project.write("checks/own_spec.py", "def test_own(): assert 1")
+    assert "facegate_spec.py" in project.cli("init").output
+    project.fails("no baseline")
+
+
+def test_the_workflow_uploads_nothing_that_holds_pixels(recorded):
+    recorded.cli("init", "--ci", "github")
+    recorded.model("boxes = []")
+    recorded.run()
+    recorded.cli("show", "candidate", "jpeg", "40", "1.png")
+    workflow = (recorded.path / ".github/workflows/facegate.yml").read_text()
+    uploaded = [
+        path for pattern in workflow.split("path: |")[1].split() for path in recorded.path.glob(pattern)
+    ]
+    assert {"results.json", "summary.md", "jpeg.svg"} <= {path.name for path in uploaded}
+    assert all(path.is_file() and b"data:image" not in path.read_bytes() for path in uploaded)
+    assert not any(path.name == "index.html" or "cases" in path.parts for path in uploaded)
+
+
+def test_check_finds_nothing_in_a_correct_set_up(project):
+    result = project.cli("check")
+    assert result.exit_code == 0
+    assert "6 images, 18 faces" in result.output
+    assert "18 of 18 faces found" in result.output
+    assert "Estimated time" in result.output
+
+
+@pytest.mark.parametrize(
+    ("change", "advice"),
+    [
+        ("boxes = [[a, b, c - a, d - b] for a, b, c, d, _ in boxes]", 'set boxes = "xywh"'),
+        ("boxes = [[b, a, d, c] for a, b, c, d, _ in boxes]", 'set boxes = "yxyx"'),
+        ("boxes = np.reshape(boxes, (-1, 5))[:, :4] / (image.shape[1::-1] * 2)", "set normalized = true"),
+        ("boxes = np.array(boxes) + np.random.rand()", "differ between two calls"),
+        ("boxes = [[a + 3, b + 3, c - 3, d - 3] for a, b, c, d, _ in boxes]", "set box_scale = [0.73, 0.73]"),
+        ("boxes = []", "finds none of the labelled faces"),
+        ("1 / 0", "ZeroDivisionError"),
+    ],
+)
+def test_check_names_a_planted_mistake_and_no_other(project, change, advice):
+    project.model(change)
+    result = project.cli("check")
+    assert result.exit_code == 1
+    assert advice in result.output
+    assert result.output.count("problem:") == 1
+
+
+def test_show_draws_labels_old_and_new_boxes(recorded):
+    recorded.model("boxes = [[100, 60, 115, 75]]")
+    result = recorded.cli("show", "candidate", "jpeg", "40", "2.png")
+    assert "baseline: 3 of 3 faces, 0 false" in result.output
+    assert "now: 0 of 3 faces, 1 false" in result.output
+    picture = np.asarray(Image.open(result.output.splitlines()[-1]))
+    assert all((picture == colour).all(axis=2).any() for colour in (drawing.OLD, drawing.NEW))
+
+    shutil.rmtree("baselines")
+    assert (
+        "baseline: none"
+        in recorded.cli("show", "candidate", "jpeg", "7", "photos/2.png", "-o", "a.jpg").output
+    )
+    assert "did you mean 'jpeg'" in recorded.cli("show", "candidate", "jpg", "40", "2.png").output

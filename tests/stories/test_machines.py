@@ -1,0 +1,111 @@
+"""Remote workers and shards give what a local run gives."""
+
+import shutil
+import socket
+import subprocess
+import sys
+
+import pytest
+
+MANY = "jpeg = [90, 40]\ngaussian_noise = [0.01, 0.001]\nocclusion = [0, 20]\nresolution = [50]"
+SERVER = [sys.executable, "-u", "-m", "execnet.script.socketserver"]
+
+
+def findings(results):
+    levels = [level | {"seconds_per_image": None} for level in results["levels"]]
+    return levels, results["curves"], results["detectors"], results["problems"]
+
+
+@pytest.fixture
+def regressed(project):
+    project.config(distortions=MANY)
+    project.record()
+    project.model("boxes = boxes[image.shape[0] < 80 :]")
+    assert project.run().ret == 1
+    return project
+
+
+@pytest.fixture
+def remote(tmp_path_factory):
+    """Starts a socket worker on loopback, in a copy of a project that has no baselines."""
+    servers = []
+
+    def start(project):
+        folder = tmp_path_factory.mktemp("machine") / "checkout"
+        shutil.copytree(project.path, folder, ignore=shutil.ignore_patterns("baselines", "facegate-report"))
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            address = f"127.0.0.1:{probe.getsockname()[1]}"
+        servers.append(subprocess.Popen([*SERVER, address], cwd=folder, stdout=subprocess.PIPE))
+        assert any(b"Accept loop" in line for line in servers[-1].stdout)
+        return ["--tx", f"socket={address}//chdir={folder}"]
+
+    yield start
+    for server in servers:
+        server.kill()
+        server.communicate()
+
+
+def test_socket_workers_in_folders_of_their_own(regressed, remote):
+    local = findings(regressed.results())
+    assert regressed.run("--dist=load", *remote(regressed), *remote(regressed)).ret == 1
+    assert findings(regressed.results()) == local
+
+    regressed.record("--dist=load", *remote(regressed), *remote(regressed))
+    written = regressed.baselines()
+    shutil.rmtree("baselines")
+    regressed.record()
+    assert regressed.baselines() == written
+
+
+def test_socket_workers_with_different_models_fail(project, remote):
+    project.config(distortions=MANY)
+    first = remote(project)
+    project.model("pass  # another")
+    project.fails("the same model", arguments=["--snapshot-update", "--dist=load", *first, *remote(project)])
+
+
+def shards(project, count):
+    for index in range(1, count + 1):
+        project.run(f"--facegate-shard={index}/{count}", f"--facegate-report=shard{index}")
+    return [f"shard{index}/results.json" for index in range(1, count + 1)]
+
+
+def test_three_shards_merge_to_a_single_run(regressed):
+    local, files = findings(regressed.results()), shards(regressed, 3)
+    assert all(regressed.results(f"shard{index}")["levels"] for index in (1, 2, 3))
+    merged = regressed.cli("report", *reversed(files))
+    assert merged.exit_code == 1
+    assert "candidate regressed under resolution" in merged.output
+    assert findings(regressed.results()) == local
+    assert "lost face" in (regressed.path / "facegate-report/index.html").read_text()
+
+
+def test_shards_that_do_not_add_up_fail(recorded):
+    first, second = shards(recorded, 2)
+    assert recorded.cli("report", first, second).exit_code == 0
+
+    def refusal(*files):
+        result = recorded.cli("report", *files)
+        assert result.exit_code == 1
+        assert "Failed" in (recorded.path / "facegate-report/summary.md").read_text()
+        return result.output
+
+    assert "shard 2/2 is missing" in refusal(first)
+    shutil.copytree("shard1", "again")
+    assert "more than once" in refusal(first, "again", second)
+    recorded.write("cut.json", (recorded.path / second).read_text()[:500])
+    assert "cut.json is damaged" in refusal(first, "cut.json")
+    recorded.run("--facegate-shard=1/2", "--facegate-report=part", "-k", "not 90")
+    assert "only 2 of the matrix's 3" in refusal("part", second)
+    recorded.model("pass  # another")
+    recorded.run("--facegate-shard=2/2", "--facegate-report=other")
+    assert "another model" in refusal(first, "other")
+    recorded.config("[gate]\ntolerance = 0.5")
+    recorded.run("--facegate-shard=2/2", "--facegate-report=other")
+    assert "another config" in refusal(first, "other")
+
+
+def test_more_shards_than_curves(recorded):
+    assert recorded.run("--facegate-shard=3/3", "-n2").ret == 0
+    assert recorded.cli("report", *shards(recorded, 3)).exit_code == 0
+    assert recorded.run("--facegate-shard=0/3").ret == pytest.ExitCode.USAGE_ERROR
