@@ -2,7 +2,7 @@
 PYTHON ?= python3
 PYTEST = .venv/bin/pytest -n auto
 
-.PHONY: gate photographs test test-mxnet lint
+.PHONY: gate photographs test test-mxnet paper benchmarks lint
 
 gate: .venv/installed
 	$(PYTEST) tests/test_gate.py $(ARGS)
@@ -15,6 +15,13 @@ test: .venv/installed
 
 test-mxnet: .venv-mxnet/installed
 	.venv-mxnet/bin/pytest -n auto tests/mxnet $(ARGS)
+
+paper: .venv/installed
+	$(PYTEST) tests/test_gate.py --facegate-config benchmarks/paper/facegate.toml --snapshot-update $(ARGS)
+	.venv/bin/python benchmarks/paper/questions.py
+
+benchmarks: .venv-peers/installed
+	for name in sweeps distortions scale report qualhog; do .venv-peers/bin/python benchmarks/$$name.py || exit; done
 
 lint: .venv/installed
 	.venv/bin/ruff check .
@@ -30,4 +37,10 @@ lint: .venv/installed
 .venv-mxnet/installed: pyproject.toml constraints-mxnet.txt
 	python3.11 -m venv .venv-mxnet
 	.venv-mxnet/bin/python -m pip install --quiet --constraint constraints-mxnet.txt --editable ".[mxnet,test]"
+	touch $@
+
+.venv-peers/installed: pyproject.toml constraints.txt benchmarks/requirements.txt
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/python -m pip install --quiet --constraint constraints.txt --editable . -r benchmarks/requirements.txt
+	.venv-peers/bin/python -m pip install --quiet --no-deps albumentations==2.0.8 albucore==0.0.24
 	touch $@

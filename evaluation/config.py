@@ -160,7 +160,8 @@ def _distortions(source: Source, table: dict[str, Any] | None) -> dict[str, Dist
             raise source.error(keys, f"unknown distortion; {nearest(name, DISTORTIONS)}")
         levels = list(distortion.levels) if value == "default" else value
         if not isinstance(levels, list) or not levels:
-            cause = f'{value!r:.60} is not valid: write "default" or a list of levels, such as {[*distortion.levels[:3]]}'
+            example = list(distortion.levels[:3])
+            cause = f'{value!r:.60} is not valid: write "default" or a list of levels, such as {example}'
             raise source.error(
                 keys, cause + "; your own `call` needs a name of its own" * isinstance(value, dict)
             )

@@ -36,11 +36,12 @@ class Source:
             raise FacegateError(str(self._explain(model, table, keys, problems))) from None
 
     def _explain(self, model: type[BaseModel], table: Any, keys: Keys, problems: list[Any]) -> FacegateError:
-        problem, inner = problems[0], ()
+        problem = problems[0]
+        inner: list[str | int] = []
         for key in problem["loc"]:  # past the data's own keys, the location names a member of a union
             if not isinstance(table, dict | list) or (isinstance(table, list) and isinstance(key, str)):
                 break
-            inner += (key,)
+            inner.append(key)
             table = table[key] if isinstance(table, list) else table.get(key)
         value, text = problem["input"], problem["msg"].removeprefix("Value error, ")
         match problem["type"]:
@@ -71,7 +72,7 @@ class Source:
         return None if found is None else found + 1
 
 
-def _model_at(model: type[BaseModel], keys: Keys) -> type[BaseModel]:
+def _model_at(model: type[BaseModel], keys: list[str | int]) -> type[BaseModel]:
     for key in keys[:-1]:
         if isinstance(key, str):
             annotation = model.model_fields[key].annotation

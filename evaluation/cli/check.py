@@ -54,7 +54,7 @@ def _describe(dataset: Dataset) -> None:
         f"dataset: {len(samples)} images, {len(heights)} faces, "
         f"{sum(len(sample.ignored) for sample in samples)} ignore regions, "
         f"{sum(not len(sample.faces) for sample in samples)} images without a face; "
-        f"faces are {heights.min():.0f} to {heights.max():.0f} px tall, {np.median(heights):.0f} at the median"
+        f"faces are {heights.min():.0f} to {heights.max():.0f} px tall, median {np.median(heights):.0f}"
     )
     for oddity in dataset.oddities:
         click.echo(f"  note: {one_line(oddity)}")

@@ -65,7 +65,7 @@ def command(
 
 
 def _test_module() -> Path:
-    """Where a bare `pytest` finds it. Anywhere else, the project's other tests would pass without the gate."""
+    """Where a bare `pytest` finds it. Anywhere else, the other tests would pass without the gate."""
     settings = _pytest_settings()
     folders, patterns = (settings.get(key, []) for key in ("testpaths", "python_files"))
     folders, patterns = (value.split() if isinstance(value, str) else value for value in (folders, patterns))

@@ -24,7 +24,10 @@ from .options import config_option, open_config
     help="The folder for the report.",
 )
 def command(results: tuple[Path, ...], config_path: Path | None, output: Path) -> None:
-    """Merge shards, render the report, and exit as the gate would. RESULTS are results.json or their folders."""
+    """Merge shards, render the report, and exit as the gate would.
+
+    RESULTS are results.json files, or their folders.
+    """
     paths = [path / "results.json" if path.is_dir() else path for path in results]
     try:
         merged = merge({str(path): read_results(path) for path in paths})

@@ -1,1 +1,1 @@
-"""Config -> detections -> scores -> verdicts. Nothing here needs pytest; `run.run_gate` is the short way in."""
+"""Config -> detections -> scores -> verdicts. `run.run_gate` does it all, without pytest."""

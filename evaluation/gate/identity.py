@@ -2,6 +2,7 @@
 
 import platform
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
@@ -51,11 +52,7 @@ def pixel_libraries() -> dict[str, str]:
 
 def identify(kind: str, settings: Detector, folder: Path) -> Identity:
     """For a `python` detector, call this in the process that has loaded it."""
-    try:
-        files = [(_name(path, folder), file_fingerprint(path)) for path in settings.weight_files()]
-    except OSError as error:
-        raise DetectorError(f"cannot read the weights {error.filename}: {error.strerror}") from error
-    parameters = settings.model_dump()
+    files, parameters = _hash_files(settings, folder), settings.model_dump()
     description = {
         "kind": kind,
         "parameters": _without_paths(parameters, folder),
@@ -83,6 +80,19 @@ def identify(kind: str, settings: Detector, folder: Path) -> Identity:
     return Identity(description, fingerprint([description, hidden]), cacheable=settings.files is not None)
 
 
+def differs_here(description: dict[str, Any], settings: Detector, folder: Path) -> bool:
+    """Whether this machine holds other weights or code than were described. What it lacks is not compared."""
+    with suppress(DetectorError):
+        if dict(_hash_files(settings, folder)) != description["files"]:
+            return True
+    for module, described in description.get("code", {}).items():
+        package = folder.joinpath(*module.split("."))
+        path = package / "__init__.py" if (package / "__init__.py").is_file() else package.with_suffix(".py")
+        if path.is_file() and file_fingerprint(path) != described:
+            return True
+    return False
+
+
 def differences(before: dict[str, Any], now: dict[str, Any]) -> list[str]:
     """What changed between two descriptions, in words."""
     found = [f"kind: {before['kind']} → {now['kind']}"] if before["kind"] != now["kind"] else []
@@ -103,6 +113,17 @@ def differences(before: dict[str, Any], now: dict[str, Any]) -> list[str]:
             else:
                 found.append(f"{word} {name}: {old.get(name, 'unset')} → {new.get(name, 'unset')}")
     return found
+
+
+def _hash_files(settings: Detector, folder: Path) -> list[tuple[str, str]]:
+    """A built-in detector's files go by their bare names, wherever the cache lies."""
+    try:
+        return [
+            (_name(path, folder) if isinstance(settings, Python) else path.name, file_fingerprint(path))
+            for path in settings.weight_files()
+        ]
+    except OSError as error:
+        raise DetectorError(f"cannot read the weights {error.filename}: {error.strerror}") from error
 
 
 def _name(path: Path, folder: Path) -> str:

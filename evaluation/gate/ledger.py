@@ -9,6 +9,7 @@ from ..config import Config
 from ..errors import FacegateError
 from . import baseline
 from .cases import Case, Curve
+from .identity import differs_here
 from .results import FAILING, AuprResult, Axis, DetectorInfo, Group, Judged, LevelResult, Results
 from .trial import Outcome
 from .verdicts import Paired, critical_z, drop_lines, judge, mean_metrics
@@ -35,6 +36,7 @@ class Ledger:
         )
         self._open: dict[Curve, dict[float, Outcome]] = defaultdict(dict)
         self._levels: dict[Case, LevelResult] = {}
+        self._out_of_date: set[str] = set()
         self._curves: dict[Curve, Judged] = {}
         self._study_scores: dict[tuple[str, float], bytes] = {}
 
@@ -129,16 +131,17 @@ class Ledger:
                     z=critical_z(self.config, curve, whole_curve=False),
                     automatic=self.config.gate.tolerance_for(curve.detector, "clean", "recall") == "auto",
                 )
-                if terms := self.config.detectors[curve.detector].settings.terms:
-                    results.notes.append(f"{curve.detector}: {terms}")
+                settings = self.config.detectors[curve.detector].settings
+                if differs_here(identity, settings, self.config.folder):
+                    self._out_of_date.add(curve.detector)
+                if settings.terms:
+                    results.notes.append(f"{curve.detector}: {settings.terms}")
             info = results.detectors[curve.detector]
             info.changes = sorted({*info.changes, *outcome.changes})
-            differs |= not same_model(info.identity, identity)
+            differs |= curve.detector in self._out_of_date or not same_model(info.identity, identity)
         if differs:
             outcome.record, outcome.paired, outcome.result.verdict = None, None, "error"
-            outcome.result.message = (
-                f"{outcome.result.case}: the workers do not all have the same model and dataset"
-            )
+            outcome.result.message = f"{outcome.result.case}: the workers and the controller do not all have the same model and dataset"
 
     def _record(self, curve: Curve, outcomes: list[Outcome], judged: Judged) -> None:
         records = {outcome.result.level: outcome.record for outcome in outcomes if outcome.record}

@@ -34,7 +34,7 @@ def on_grid(rows: np.ndarray, scale: tuple[float, float] = (1, 1)) -> np.ndarray
 
 
 def pack(images: Sequence[np.ndarray]) -> bytes:
-    """Counts, then x1, y1, width, height and score, each split into byte planes so that it compresses well."""
+    """Counts, then x1, y1, width, height and score, each split into byte planes to compress well."""
     rows = np.concatenate(images)
     columns = np.empty((5, len(rows)), "<i4")
     columns[:4] = rows[:, :4].T * _STEPS_PER_PIXEL

@@ -87,7 +87,12 @@ class Sweep:
                     self._key(case, sample) if image is None else fingerprint(image.tobytes()) + sample.digest
                 )
                 if image is not None:
-                    damage.append([image.mean(), cv2.absdiff(image, self.scenes.image(sample)).mean()])
+                    damage.append(
+                        [
+                            np.mean(cv2.mean(part)[:3])
+                            for part in (image, cv2.absdiff(image, self.scenes.image(sample)))
+                        ]
+                    )
                 if key not in entries:
                     rows, took = self.infer(case, sample, image, number)
                     entries[key] = _SECONDS.pack(took) + rows.tobytes()
@@ -178,7 +183,7 @@ class Sweep:
                 if self.infer(case, sample)[0].tobytes() != entry[_SECONDS.size :]:
                     drop(self._cache / identity.key)
                     self.notes.append(
-                        f"{case} no longer gives its cached boxes on {sample.name}, so its cache was dropped. "
+                        f"{case} now gives other boxes on {sample.name}, so its cache was dropped. "
                         "It varies between calls, or depends on something that `files` does not list."
                     )
                     break

@@ -1,4 +1,4 @@
-"""The pytest plugin. Until a test module imports `suite.TestFaceGate`, it loads nothing heavier than pytest."""
+"""The pytest plugin. Until a test module imports `suite.TestFaceGate`, it loads nothing but pytest."""
 
 import argparse
 import re

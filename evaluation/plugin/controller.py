@@ -181,7 +181,7 @@ class Controller:
 
 
 def _download(config: Config, detectors: set[str]) -> None:
-    """Here the progress bar and the terms can be seen. What fails is tried again, and reported, by the tests."""
+    """Here the progress bar and the terms can be seen. What fails here is reported by the tests."""
     with suppress(*USER_ERRORS):
         if config.dataset.name:
             fetch_known(config.dataset.name)

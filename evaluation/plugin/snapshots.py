@@ -52,9 +52,10 @@ class BaselineExtension(AbstractSyrupyExtension):
 
     @classmethod
     def write_snapshot_collection(cls, **_: Any) -> NoReturn:
-        raise TypeError("only facegate's controller writes or deletes baselines")
+        raise TypeError("only facegate's controller writes baselines")
 
-    delete_snapshots = write_snapshot_collection
+    def delete_snapshots(self, **_: Any) -> NoReturn:
+        raise TypeError("facegate deletes no baseline")
 
 
 def assert_baseline(snapshot: SnapshotAssertion, bench: Bench, trial: Trial) -> None:

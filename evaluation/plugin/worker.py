@@ -158,7 +158,7 @@ class Worker:
         )
 
     def _add_levels_of_curves(self, items: list[pytest.Item]) -> None:
-        """A curve test that is asked for alone, or by --lf, would otherwise be skipped and look like a pass."""
+        """A curve test asked for alone, or by --lf, would otherwise be skipped and look like a pass."""
         selected = {(item.parent, test) for item in items if (test := _test(item))}
         with_levels = {(parent, test.curve) for parent, test in selected if isinstance(test, Case)}
         needy = {entry for entry in selected if isinstance(entry[1], Curve)}

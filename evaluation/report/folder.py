@@ -31,7 +31,7 @@ class ReportFolder:
             listing.unlink(missing_ok=True)
 
     def _keep_out_of_git(self, names: list[str]) -> None:
-        """The page shows photographs of people. In a folder with other content, only our files are ignored."""
+        """The page shows photographs of people. In a shared folder, only our files are ignored."""
         ignore = self.path / ".gitignore"
         if not any(self.path.iterdir()):
             ignore.write_text("*\n")

@@ -10,7 +10,7 @@ from .overview import METRIC_NAMES, Overview
 
 MOST_SENTENCES = 8
 RETRAINING_CHURN = 0.05
-"""The share of found faces on which a retrained model is assumed to differ, where no difference is measured."""
+"""The share of found faces on which a retrained model is taken to differ, at the least."""
 _LEVEL_WORDS = {"jpeg": "quality ", "gaussian_blur": "σ ", "gaussian_noise": "variance "}
 
 
@@ -83,9 +83,10 @@ def _regression(overview: Overview, key: tuple[str, str]) -> str:
         return (
             f"{detector} regressed on clean images; {_move(dropped[0] if dropped else overview.curves[key])}."
         )
+    start = f"{detector} regressed under {distortion}"
     if not dropped:
-        return f"{detector} regressed under {distortion} on average over its levels; {_move(overview.curves[key])}."
-    start = f"{detector} regressed under {distortion} {_extent(overview, key, {level.level for level in dropped})}"
+        return f"{start} on average over its levels; {_move(overview.curves[key])}."
+    start += f" {_extent(overview, key, {level.level for level in dropped})}"
     now, before = overview.breaking(key), overview.breaking(key, "baseline")
     if now and before is not None and now != before:
         then = f"before at {_listed(before)}" if before else "which it did not before"
@@ -175,8 +176,8 @@ def resolution_sentences(overview: Overview) -> list[str]:
         measured = [level.errors["recall"] for level in own if level.errors.get("recall", 0) > 1e-9]
         drop = info.z * max(math.sqrt(RETRAINING_CHURN * found) / faces, median(measured or [0]))
         sentence = (
-            f"{name}: these {images} images resolve a drop in recall of about {min(drop, 1):.3f} at one level; "
-            f"about {4 * images} images would halve that"
+            f"{name}: these {images} images resolve a drop in recall of about {min(drop, 1):.3f} "
+            f"at one level; about {4 * images} images would halve that"
         )
         if info.automatic and drop > CEILING:
             sentence += (

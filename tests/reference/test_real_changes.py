@@ -20,7 +20,8 @@ def swapped(image):
     return yunet(np.ascontiguousarray(image[..., ::-1]))
 
 def shrunk(image):
-    return yunet(cv2.resize(image, None, fx=0.75, fy=0.75, interpolation=cv2.INTER_AREA)) / [0.75, 0.75, 0.75, 0.75, 1]
+    small = cv2.resize(image, None, fx=0.75, fy=0.75, interpolation=cv2.INTER_AREA)
+    return yunet(small) / [0.75, 0.75, 0.75, 0.75, 1]
 
 def flooded(image):
     corners = np.random.default_rng(0).random((30, 2)) * image.shape[1::-1]

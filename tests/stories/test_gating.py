@@ -97,7 +97,8 @@ def test_a_requirement_holds_during_an_update_too(recorded):
     before = recorded.baselines()
     recorded.model(LOSES_A_FACE)
     recorded.config(
-        '[gate]\ntolerance = 0.9\n[[gate.require]]\ndistortion = "jpeg"\nlevel = 40\nmetric = "recall"\nat_least = 0.8'
+        '[gate]\ntolerance = 0.9\n[[gate.require]]\ndistortion = "jpeg"\n'
+        'level = 40\nmetric = "recall"\nat_least = 0.8'
     )
     recorded.fails("recall is 0.667, and the config requires at least 0.8").assert_outcomes(
         passed=4, failed=1
@@ -188,5 +189,6 @@ def test_in_a_project_that_does_not_use_it_the_plugin_imports_nothing_heavy(pyte
 
 
 def test_nothing_below_the_plugin_imports_pytest():
-    code = "import sys, facegate.evaluation.gate.run, facegate.evaluation.report; sys.exit('pytest' in sys.modules)"
+    code = "import sys, facegate.evaluation.gate.run, facegate.evaluation.report\n"
+    code += "sys.exit('pytest' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

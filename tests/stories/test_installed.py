@@ -42,7 +42,7 @@ def test_a_project_with_an_evaluation_package_of_its_own(tmp_path, origin):
         path.relative_to(source) for name in PACKAGES for path in (source / name).rglob("*") if path.is_file()
     }
 
-    # The dependencies are borrowed from this environment, without its editable facegate: no network is needed.
+    # To need no network, it borrows the packages of this environment, but not its editable facegate.
     venv.create(environment, symlinks=True)
     site = Path(sysconfig.get_path("purelib", "venv", {"base": str(environment)}))
     for path in Path(sysconfig.get_path("purelib")).iterdir():

@@ -64,6 +64,12 @@ def test_socket_workers_with_different_models_fail(project, remote):
     project.fails("the same model", arguments=["--snapshot-update", "--dist=load", *first, *remote(project)])
 
 
+def test_a_socket_worker_that_still_has_the_old_model_fails(recorded, remote):
+    old = remote(recorded)
+    recorded.model("boxes = []")
+    recorded.fails("the same model", arguments=["--dist=load", *old])
+
+
 def shards(project, count):
     for index in range(1, count + 1):
         project.run(f"--facegate-shard={index}/{count}", f"--facegate-report=shard{index}")

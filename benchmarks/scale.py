@@ -1,0 +1,62 @@
+"""Many images, a crowded image, and the size of baselines.
+
+Run: python benchmarks/scale.py [images] [crowd] [baselines]
+"""
+
+import sys
+import time
+from itertools import cycle, islice
+from pathlib import Path
+
+import numpy as np
+from harness import Project, photographs, python_detector
+
+from facegate.evaluation.datasets import DatasetConfig, load_dataset
+from facegate.evaluation.datasets.known import fetch_known
+from facegate.evaluation.metrics import score_image, summarise
+
+
+def images() -> None:
+    samples = load_dataset(DatasetConfig(name="wider-val", sample=400)).samples
+    folder, runs = Path(fetch_known("wider-val")["images"]), []
+    for count in 400, 4000:
+        project = Project(
+            '[dataset]\nformat = "csv"\nlabels = "faces.csv"\n'
+            + python_detector("trivial", "trivial")
+            + "[distortions]\njpeg = [40]\ngaussian_noise = [0.01]\nbrightness = [20]\n"
+        )
+        rows = ["image,x1,y1,x2,y2"]
+        for number, sample in enumerate(islice(cycle(samples), count)):
+            # Bytes after its end make each copy another image to the gate.
+            (project.path / f"{number}.jpg").write_bytes((folder / sample.name).read_bytes() + b"%d" % number)
+            rows += [f"{number}.jpg,{','.join(map(str, face))}" for face in sample.faces.tolist()]
+        (project.path / "faces.csv").write_text("\n".join(rows))
+        runs.append(project.pytest("--snapshot-update"))
+        print(f"{count} images: {runs[-1].seconds:.1f} s, largest process {runs[-1].megabytes:.0f} MB")
+    print(f"ten times the images: {runs[1].seconds / runs[0].seconds:.1f}× the time")
+
+
+def crowd() -> None:
+    chance = np.random.default_rng(0)
+    corners = chance.random((2000, 2)) * (3950, 2950)
+    faces = np.hstack([corners, corners + chance.uniform(10, 50, (2000, 2))])
+    found = np.column_stack(
+        [faces[chance.integers(2000, size=5000)] + chance.normal(0, 2, (5000, 4)), chance.random(5000)]
+    )
+    start = time.perf_counter()
+    summarise([score_image(faces, faces[:0], found, 4000, 3000)])
+    print(f"2,000 faces and 5,000 detections on 4000×3000: {time.perf_counter() - start:.2f} s")
+
+
+def baselines() -> None:
+    project = Project(f'{photographs(200)}[detectors.yunet]\nkind = "yunet"')
+    project.pytest("--snapshot-update")
+    size = sum(path.stat().st_size for path in project.path.glob("baselines/yunet/*"))
+    faces = project.results()["dataset"]["faces"]
+    print(f"YuNet's baselines for 200 photographs with {faces} faces: {size / 1e6:.2f} MB")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (images, crowd, baselines)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()

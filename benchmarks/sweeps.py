@@ -1,0 +1,128 @@
+"""Whole runs against the peer, against the detector alone, and from the cache.
+
+Run: python benchmarks/sweeps.py [peer] [floor] [three] [balance]
+"""
+
+import json
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from statistics import median
+
+import cv2
+from harness import CORES, Project, photographs, python_detector
+from models import OpenCvYuNet
+
+from facegate.detectors.yunet import YuNet
+from facegate.evaluation.config import load_config
+from facegate.evaluation.datasets import load_dataset
+from facegate.evaluation.datasets.known import fetch_known
+from facegate.evaluation.gate.scenes import Scenes
+
+LEVELS = {
+    "brightness": [5, 10, 20, 30, 40],
+    "contrast": [5, 10, 20, 30, 40],
+    "box_blur": [1, 2, 3, 4, 5],
+    "gaussian_blur": [1, 2.3, 3.6, 4.5, 6],
+    "gaussian_noise": [0.0009, 0.0025, 0.0065, 0.02, 0.05],
+}
+DISTORTIONS = "[distortions]\n" + "".join(f"{name} = {levels}\n" for name, levels in LEVELS.items())
+WEIGHTS = str(YuNet().weight_files()[0])
+FLOOR_STRIDE = 7
+"""The floor times every seventh inference. Seven does not divide the number of images, so all take turns."""
+
+
+def peer() -> None:
+    project = Project(f'{photographs(40)}[detectors.yunet]\nkind = "yunet"\n{DISTORTIONS}')
+    samples, folder = (
+        load_dataset(load_config(project.config).dataset).samples,
+        fetch_known("wider-val")["images"],
+    )
+    work = {
+        "images": [str(Path(folder, sample.name)) for sample in samples],
+        "faces": [[[a, b, c - a, d - b] for a, b, c, d in sample.faces.tolist()] for sample in samples],
+        "levels": LEVELS,
+        "weights": WEIGHTS,
+    }
+    (project.path / "work.json").write_text(json.dumps(work))
+    project.pytest("--snapshot-update")
+    theirs = project.run(str(Path(__file__).with_name("peer.py")), "work.json").seconds
+    script = (
+        "from facegate.evaluation.gate.run import run_gate\n"
+        "from facegate.evaluation.report import write_report\n"
+        "from facegate.evaluation.config import load_config\nconfig = load_config('facegate.toml')\n"
+        "write_report(run_gate(config), 'facegate-report', config)"
+    )
+    for name, arguments in ("pytest", ["-m", "pytest", f"-n{CORES}"]), ("Python", ["-c", script]):
+        times = []
+        for _ in range(3):
+            project.empty_cache()
+            times.append(project.run(*arguments).seconds)
+        print(
+            f"peer {theirs:.1f} s; {name}, cold, {[round(one, 1) for one in times]} s: "
+            f"{theirs / median(times):.2f}×"
+        )
+
+
+def _detector_alone(config_path: Path, share: int) -> tuple[float, int]:
+    cv2.setNumThreads(1)
+    config, detector, seconds = load_config(config_path), OpenCvYuNet(WEIGHTS), 0.0
+    scenes = Scenes(config)
+    work = [
+        (sample, name, level)
+        for name, distortion in config.distortions.items()
+        for level in distortion.levels
+        if name == "clean" or not distortion.is_identity(level)
+        for sample in scenes.dataset.samples
+    ][::FLOOR_STRIDE][share::CORES]
+    for inference in work:
+        image = cv2.cvtColor(scenes.image(*inference), cv2.COLOR_RGB2BGR)
+        start = time.perf_counter()
+        detector(image)
+        seconds += time.perf_counter() - start
+    return seconds, len(work)
+
+
+def floor() -> None:
+    settings = f"params = {{weights = '{WEIGHTS}'}}\nfiles = ['{WEIGHTS}']\ncolor = 'bgr'\nboxes = 'xywh'"
+    project = Project(photographs(40) + python_detector("own", "OpenCvYuNet", settings))
+    cold, inferences = project.pytest("--snapshot-update").seconds, project.results()["inferences"]
+    with ProcessPoolExecutor(CORES) as pool:
+        seconds, counts = zip(*pool.map(_detector_alone, [project.config] * CORES, range(CORES)), strict=True)
+    alone = sum(seconds) / sum(counts) * inferences / CORES
+    print(f"{inferences} inferences: cold {cold:.1f} s, floor {alone:.1f} s: {cold / alone:.3f}×")
+    warm = median(project.pytest().seconds for _ in range(3))
+    print(f"nothing changed: {warm:.1f} s: {cold / warm:.1f}× as fast")
+
+
+def three() -> None:
+    def config(score: float) -> str:
+        scores = {"a": 0.6, "b": 0.7, "c": score}
+        tables = (f'[detectors.{name}]\nkind = "yunet"\nscore = {value}\n' for name, value in scores.items())
+        return photographs(10) + "".join(tables) + DISTORTIONS
+
+    project = Project(config(0.5))
+    project.pytest("--snapshot-update")
+    cold = project.results()["inferences"]
+    project.config.write_text(config(0.55))
+    project.pytest("--snapshot-update")
+    again = project.results()["inferences"]
+    print(f"one of three detectors changed: {again} of {cold} inferences, {again / cold:.2f}")
+
+
+def balance() -> None:
+    seconds = {"fast": 0.004, "slow": 0.2}
+    tables = (
+        python_detector(name, "trivial", f"params = {{seconds = {time}}}") for name, time in seconds.items()
+    )
+    project = Project(f'[dataset]\nformat = "demo"\n{"".join(tables)}{DISTORTIONS}')
+    whole = project.pytest("--snapshot-update").seconds
+    even = sum(seconds.values()) * project.results()["inferences"] / len(seconds) / CORES
+    print(f"one detector 50× as slow: {whole:.1f} s, evenly spread {even:.1f} s: {whole / even:.2f}×")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (peer, floor, three, balance)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()
