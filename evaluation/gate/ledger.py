@@ -141,7 +141,10 @@ class Ledger:
             differs |= curve.detector in self._out_of_date or not same_model(info.identity, identity)
         if differs:
             outcome.record, outcome.paired, outcome.result.verdict = None, None, "error"
-            outcome.result.message = f"{outcome.result.case}: the workers and the controller do not all have the same model and dataset"
+            outcome.result.message = (
+                f"{outcome.result.case}: the workers and the controller do not all have "
+                "the same model and dataset"
+            )
 
     def _record(self, curve: Curve, outcomes: list[Outcome], judged: Judged) -> None:
         records = {outcome.result.level: outcome.record for outcome in outcomes if outcome.record}
