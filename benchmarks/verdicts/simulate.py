@@ -57,7 +57,7 @@ def main(candidates: int, path: Path) -> None:
     def lose() -> list[np.ndarray]:
         return [chance.random(len(sample.faces)) < LOSS for sample in samples]
 
-    for _ in trange(candidates, mininterval=30):
+    for _ in trange(candidates, disable=None):
         coins, alarms = chance.integers(2, size=len(samples)), set()
         for name, distortion in config.distortions.items():
             paired, lasting = {kind: [] for kind in ("as good", *LOSSES)}, lose()

@@ -14,6 +14,8 @@ from .results import Judged, Verdict
 
 LEVEL_FLOOR = 0.02
 CURVE_FLOOR = 0.01
+CURVE_SHARE = 0.025
+"""A curve that lies mostly near zero has this share of its mean as its floor, where that is less."""
 CEILING = 0.10
 FALSE_ALARMS = 0.05
 """Per detector and run. The level tests and the curve tests get half each."""
@@ -61,7 +63,7 @@ def critical_z(config: Config, curve: Curve, *, whole_curve: bool) -> float:
 def judge(config: Config, curve: Curve, paired: Paired, *, whole_curve: bool = False) -> Judgement:
     z = critical_z(config, curve, whole_curve=whole_curve)
     errors = standard_error(paired.influence)
-    automatic = np.clip(z * errors, CURVE_FLOOR if whole_curve else LEVEL_FLOOR, CEILING)
+    automatic = np.clip(z * errors, _curve_floor(paired) if whole_curve else LEVEL_FLOOR, CEILING)
     if curve.distortion == "clean":  # a weak baseline must not let a detector pass that finds nothing
         automatic = np.where(paired.before > 0, np.minimum(automatic, paired.before / 2), automatic)
     allowed = {}
@@ -73,6 +75,12 @@ def judge(config: Config, curve: Curve, paired: Paired, *, whole_curve: bool = F
     better = [metric for metric, drop in drops.items() if -drop > allowed[metric] + _ROUNDING]
     verdict = "regressed" if worse else "improved" if better else "pass"
     return Judgement(verdict, allowed, dict(zip(paired.metrics, errors.tolist(), strict=True)), worse, better)
+
+
+def _curve_floor(paired: Paired) -> np.ndarray:
+    """AP keeps the whole floor: it moves in steps of 0.01, which its standard error does not show."""
+    lowered = np.minimum(CURVE_FLOOR, CURVE_SHARE * paired.before)
+    return np.where(np.isin(paired.metrics, ("ap50", "aupr")), CURVE_FLOOR, lowered)
 
 
 def unmet_requirements(config: Config, case: Case, metrics: Mapping[str, float]) -> list[str]:

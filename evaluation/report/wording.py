@@ -9,8 +9,8 @@ from ..gate.verdicts import CEILING, LEVEL_FLOOR
 from .overview import METRIC_NAMES, Overview
 
 MOST_SENTENCES = 8
-RETRAINING_CHURN = 0.05
-"""The share of found faces on which a retrained model is taken to differ, at the least."""
+RETRAINING_VARIANCE = 0.025
+"""Of an image's score between two equally good models, per unit of that score. See docs/verdicts.md."""
 _LEVEL_WORDS = {"jpeg": "quality ", "gaussian_blur": "σ ", "gaussian_noise": "variance "}
 
 
@@ -165,19 +165,18 @@ def _update(overview: Overview) -> list[str]:
 
 
 def resolution_sentences(overview: Overview) -> list[str]:
-    """How small a drop in recall the dataset can tell from the noise of retraining."""
+    """How small a drop the dataset can tell from the noise of retraining."""
     results, sentences = overview.results, []
     for name, info in results.detectors.items():
         own = [level for level in results.levels if level.detector == name and level.metrics]
         if not own:
             continue
-        images, faces = results.dataset["images"], results.dataset["faces"]
-        found = max(1, faces * max(level.metrics["recall"] for level in own))
-        measured = [level.errors["recall"] for level in own if level.errors.get("recall", 0) > 1e-9]
-        drop = info.z * max(math.sqrt(RETRAINING_CHURN * found) / faces, median(measured or [0]))
+        images, best = results.dataset["images"], max(level.metrics["area_recall"] for level in own)
+        measured = [max(level.errors.values()) for level in own if any(level.errors.values())]
+        drop = info.z * max(math.sqrt(RETRAINING_VARIANCE * (best or 1) / images), median(measured or [0]))
         sentence = (
-            f"{name}: these {images} images resolve a drop in recall of about {min(drop, 1):.3f} "
-            f"at one level; about {4 * images} images would halve that"
+            f"{name}: these {images} images resolve a drop of about {min(drop, 1):.3f} at one level; "
+            f"about {4 * images} images would halve that"
         )
         if info.automatic and drop > CEILING:
             sentence += (

@@ -32,6 +32,7 @@ def flooded(image):
 @pytest.fixture
 def gate(assets, tmp_path):
     shutil.copytree(SUITE / "baselines/yunet", tmp_path / "baselines/yunet")
+    shutil.copy(SUITE / "photographs.txt", tmp_path)
     (tmp_path / "changed.py").write_text(CHANGED)
     start, _, rest = (SUITE / "facegate.toml").read_text().partition("[detectors.haar]")
 

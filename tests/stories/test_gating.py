@@ -117,9 +117,7 @@ def test_a_detector_that_finds_nothing_fails_on_three_images(project):
 
 
 def test_each_run_says_what_it_can_resolve(recorded):
-    recorded.run().stdout.fnmatch_lines(
-        ["*6 images resolve a drop in recall of about 0.*24 images would halve that*"]
-    )
+    recorded.run().stdout.fnmatch_lines(["*6 images resolve a drop of about 0.*24 images would halve that*"])
 
 
 def test_a_detector_that_overwrites_its_input_spoils_no_other_test(recorded):

@@ -48,6 +48,13 @@ def test_floor_significance_and_ceiling(config, drop, error, level, curve):
     assert judge(config, JPEG, paired(drop, error), whole_curve=True).verdict == curve
 
 
+def test_a_curve_near_zero_has_a_lower_floor(config):
+    verdicts = [
+        judge(config, JPEG, paired(drop, 0, before=0.1), whole_curve=True).verdict for drop in (0.002, 0.003)
+    ]
+    assert verdicts == ["pass", "regressed"]
+
+
 def test_a_weak_baseline_does_not_excuse_finding_nothing_on_clean_images(config):
     assert judge(config, Curve("a", "clean"), paired(0.06, 0.5, before=0.06)).verdict == "regressed"
 

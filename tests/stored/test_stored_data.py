@@ -1,0 +1,43 @@
+"""What a release wrote keeps opening. The files beside this module are never regenerated."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from facegate.detectors.models.classifier import Classifier
+from facegate.evaluation.gate import baseline
+from facegate.evaluation.gate.results import read_results
+from facegate.evaluation.gate.rows import unpack
+from facegate.evaluation.report import write_report
+
+FORMAT_1 = Path(__file__).with_name("format-1")
+
+
+def read(name):
+    return baseline.parse(baseline.read_files(FORMAT_1 / "baselines" / name), name)
+
+
+def test_a_detectors_baseline():
+    curve = read("opencv/jpeg.json")
+    assert (list(curve.levels), len(curve.images), curve.images[0][0]) == ([10, 90], 8, "close-up")
+    assert unpack(curve.details[90], 8)[0][:, :4].tolist() == [[69.0, 38.0, 156.0, 125.0]]
+
+
+def test_an_aupr_baseline():
+    curve = read("_study/HOG-Prist/jpeg.json")
+    assert np.frombuffer(curve.details[10], "<f8")[0] == pytest.approx(curve.levels[10]["aupr"], abs=1e-5)
+
+
+def test_models():
+    assert [len(Classifier.read(path).weights) for path in sorted(FORMAT_1.glob("models/*.npz"))] == [
+        2268,
+        2304,
+    ]
+
+
+def test_results(tmp_path):
+    results = read_results(FORMAT_1 / "results.json")
+    assert (len(results.levels), len(results.aupr), results.passed) == (3, 6, True)
+    write_report(results, tmp_path)
+    assert "6 of 6 curves recorded" in (tmp_path / "index.html").read_text(encoding="utf-8")
