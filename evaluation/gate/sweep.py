@@ -199,7 +199,8 @@ class Sweep:
         wanted = min(MOST_RECHECKS, 2 + len(samples) * len(others) // 100)
         chosen = []
         for case in (clean, *others, clean):
-            entries = self._shelf(case).read()
+            if not (entries := self._shelf(case).read()):
+                continue
             held = [
                 (case, sample, entries[key])
                 for sample in samples

@@ -190,3 +190,14 @@ def test_nothing_below_the_plugin_imports_pytest():
     code = "import sys, facegate.evaluation.gate.run, facegate.evaluation.report\n"
     code += "sys.exit('pytest' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_under_xdist_a_detector_gets_one_thread(project):
+    pools = "__import__('threadpoolctl').threadpool_info()"
+    project.model(f"assert {{cv2.getNumThreads(), *(pool['num_threads'] for pool in {pools})}} == {{1}}")
+    project.record("-n2").assert_outcomes(passed=5)
+
+
+def test_a_long_level_shows_its_progress(project, monkeypatch):
+    monkeypatch.setattr("facegate.evaluation.plugin.progress.QUIET_SECONDS", 0)
+    assert "test_level[candidate-jpeg-40]: image 4 of 6" in project.record().stdout.str()
