@@ -17,7 +17,7 @@ from .verdicts import Paired
 def pair_summaries(before: Summary, now: Summary) -> Paired:
     old, new = (np.array([summary.metrics[metric] for metric in GATED_METRICS]) for summary in (before, now))
     influence = np.array([before.influence[metric] - now.influence[metric] for metric in GATED_METRICS])
-    return Paired(GATED_METRICS, old, new, influence)
+    return Paired(GATED_METRICS, old, new, influence, before.found - now.found)
 
 
 def show_command(case: Case, image: str) -> str:

@@ -72,4 +72,4 @@ class StudyTrial(Trial):
     def pair(self, stored: bytes) -> Paired:
         before, now = np.frombuffer(stored, "<f8"), np.frombuffer(self.details, "<f8")
         self.result.baseline = {"aupr": float(before[0])}
-        return Paired(("aupr",), before[:1], now[:1], (before - now)[None, 1:])
+        return Paired(("aupr",), before[:1], now[:1], (before - now)[None, 1:], np.zeros(len(now) - 1))

@@ -12,7 +12,7 @@ from .cases import Case
 from .comparability import obstacles
 from .identity import differences
 from .results import AuprResult, LevelResult, Verdict
-from .verdicts import Paired, drop_lines, judge, unmet_requirements
+from .verdicts import ARRAYS, Paired, drop_lines, judge, unmet_requirements
 
 
 @dataclass
@@ -34,8 +34,8 @@ class Outcome:
         """Only the types that xdist can send."""
         plain = vars(self) | {"result": self.result.model_dump_json()}
         if self.paired:
-            numbers = np.column_stack([self.paired.before, self.paired.now, self.paired.influence])
-            plain["paired"] = self.paired.metrics, numbers.tobytes()
+            arrays = (getattr(self.paired, part).astype("<f8").tobytes() for part in ARRAYS)
+            plain["paired"] = self.paired.metrics, *arrays
         return plain
 
     @staticmethod
@@ -45,9 +45,9 @@ class Outcome:
             plain["result"]
         )
         if plain["paired"]:
-            metrics, packed = plain["paired"]
-            numbers = np.frombuffer(packed).reshape(len(metrics), -1)
-            outcome.paired = Paired(tuple(metrics), numbers[:, 0], numbers[:, 1], numbers[:, 2:])
+            metrics, *packed = plain["paired"]
+            before, now, influence, lost = (np.frombuffer(part, "<f8") for part in packed)
+            outcome.paired = Paired(metrics, before, now, influence.reshape(len(metrics), -1), lost)
         return outcome
 
 

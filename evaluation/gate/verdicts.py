@@ -19,6 +19,7 @@ CURVE_SHARE = 0.025
 CEILING = 0.10
 FALSE_ALARMS = 0.05
 """Per detector and run. The level tests and the curve tests get half each."""
+ARRAYS = ("before", "now", "influence", "lost")
 _ROUNDING = 1e-9
 
 
@@ -31,11 +32,13 @@ class Paired:
     now: np.ndarray
     influence: np.ndarray
     """(metrics, images): each image's influence on the difference."""
+    lost: np.ndarray
+    """Per image, how many fewer faces the candidate finds."""
 
     @staticmethod
     def mean(levels: Sequence["Paired"]) -> "Paired":
         """Averaging before the error is taken accounts for an image's levels moving together."""
-        parts = ([getattr(level, part) for level in levels] for part in ("before", "now", "influence"))
+        parts = ([getattr(level, part) for level in levels] for part in ARRAYS)
         return Paired(levels[0].metrics, *(np.mean(part, axis=0) for part in parts))
 
 
@@ -56,14 +59,15 @@ class Judgement:
 def critical_z(config: Config, curve: Curve, *, whole_curve: bool) -> float:
     """One-sided, and Bonferroni-corrected over the detector's configured matrix, whatever was selected."""
     own = [levels for other, levels in config.matrix.items() if other[::2] == curve[::2]]
-    tests = (len(own) if whole_curve else sum(map(len, own))) * (1 if curve.study else len(GATED_METRICS))
+    tests = (len(own) if whole_curve else sum(map(len, own))) * (1 if curve.study else len(GATED_METRICS) + 1)
     return NormalDist().inv_cdf(1 - FALSE_ALARMS / 2 / tests)
 
 
 def judge(config: Config, curve: Curve, paired: Paired, *, whole_curve: bool = False) -> Judgement:
     z = critical_z(config, curve, whole_curve=whole_curve)
     errors = standard_error(paired.influence)
-    automatic = np.clip(z * errors, _curve_floor(paired) if whole_curve else LEVEL_FLOOR, CEILING)
+    chance = np.where(np.isin(paired.metrics, "recall") & _widespread(paired.lost, z), 0, z * errors)
+    automatic = np.clip(chance, _curve_floor(paired) if whole_curve else LEVEL_FLOOR, CEILING)
     if curve.distortion == "clean":  # a weak baseline must not let a detector pass that finds nothing
         automatic = np.where(paired.before > 0, np.minimum(automatic, paired.before / 2), automatic)
     allowed = {}
@@ -75,6 +79,12 @@ def judge(config: Config, curve: Curve, paired: Paired, *, whole_curve: bool = F
     better = [metric for metric, drop in drops.items() if -drop > allowed[metric] + _ROUNDING]
     verdict = "regressed" if worse else "improved" if better else "pass"
     return Judgement(verdict, allowed, dict(zip(paired.metrics, errors.tolist(), strict=True)), worse, better)
+
+
+def _widespread(lost: np.ndarray, z: float) -> bool:
+    """A second test of recall. A few crowds make most of its standard error, and roots tame them."""
+    roots = np.sign(lost) * np.sqrt(np.abs(lost))
+    return bool(roots.sum() > z * standard_error(roots - roots.mean()))
 
 
 def _curve_floor(paired: Paired) -> np.ndarray:

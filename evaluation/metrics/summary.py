@@ -45,6 +45,8 @@ class Summary:
     """The area metrics' standard deviation over the folds."""
     influence: dict[str, np.ndarray]
     """Per gated metric, each image's influence on it; see `ranking`."""
+    found: np.ndarray
+    """Per image, how many faces were found."""
 
 
 def score_image(
@@ -76,7 +78,7 @@ def summarise(scores: Sequence[ImageScore], keys: Sequence[str] | None = None) -
     confidence = np.concatenate([score.detections[:, 4] for score in scores])[counted]
     metrics["ap50"], influence["ap50"] = average_precision(confidence, hits, images, faces, interpolated=True)
     metrics["false_positives_per_image"] = float((taken - found).mean())
-    return Summary(metrics, spread, influence)
+    return Summary(metrics, spread, influence, found)
 
 
 def _ratio(above: np.ndarray, below: np.ndarray) -> tuple[float, np.ndarray]:

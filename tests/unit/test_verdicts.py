@@ -19,14 +19,14 @@ def config(tmp_path):
     return load_config(path)
 
 
-def paired(drop, error, before=0.8):
+def paired(drop, error, before=0.8, lost=(0, 0)):
     influence = np.array([[error / 2, -error / 2]])
-    return Paired(("recall",), np.array([before]), np.array([before - drop]), influence)
+    return Paired(("recall",), np.array([before]), np.array([before - drop]), influence, np.array(lost))
 
 
 def test_z_is_corrected_over_the_detectors_own_matrix(config):
-    assert critical_z(config, JPEG, whole_curve=False) == pytest.approx(norm.isf(0.025 / (150 * 6)))
-    assert critical_z(config, JPEG, whole_curve=True) == pytest.approx(norm.isf(0.025 / (10 * 6)))
+    assert critical_z(config, JPEG, whole_curve=False) == pytest.approx(norm.isf(0.025 / (150 * 7)))
+    assert critical_z(config, JPEG, whole_curve=True) == pytest.approx(norm.isf(0.025 / (10 * 7)))
 
 
 @pytest.mark.parametrize(
@@ -51,6 +51,13 @@ def test_floor_significance_and_ceiling(config, drop, error, level, curve):
 def test_a_curve_near_zero_has_a_lower_floor(config):
     verdicts = [
         judge(config, JPEG, paired(drop, 0, before=0.1), whole_curve=True).verdict for drop in (0.002, 0.003)
+    ]
+    assert verdicts == ["pass", "regressed"]
+
+
+def test_a_crowd_does_not_hide_a_loss_on_many_images(config):
+    verdicts = [
+        judge(config, JPEG, paired(0.03, 0.02, lost=[-9] + [1, 0] * count)).verdict for count in (5, 50)
     ]
     assert verdicts == ["pass", "regressed"]
 
