@@ -18,7 +18,7 @@ from ..gate.ledger import Ledger
 from ..gate.results import Judged, Results
 from ..gate.shards import curves_of_shard
 from ..gate.trial import Outcome, blank_result
-from ..report import REPORT_FOLDER, ReportFolder, terminal_lines, write_report
+from ..report import REPORT_FOLDER, ReportFolder, import_renderers, terminal_lines, write_report
 from .progress import Progress
 from .worker import update_mode
 
@@ -111,6 +111,7 @@ class Controller:
         run, case = self._levels.get(report.nodeid, (None, None))
         if run and case and run.ledger:
             self._take_report(run.ledger, case, report)
+            import_renderers()  # the first time, while the workers are busy with their first levels
         yield
         if run and case and run.ledger and report.when not in ("setup", "call"):
             del self._levels[report.nodeid]

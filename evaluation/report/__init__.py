@@ -1,6 +1,8 @@
 """Results -> terminal lines, summary.md, tables, plots and index.html."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from pathlib import Path
 
 from ..config import Config
@@ -10,7 +12,7 @@ from .outputs import outputs
 from .overview import Overview
 from .text import markdown_summary, terminal_lines
 
-__all__ = ["REPORT_FOLDER", "ReportFolder", "terminal_lines", "write_report"]
+__all__ = ["REPORT_FOLDER", "ReportFolder", "import_renderers", "terminal_lines", "write_report"]
 
 
 def write_report(results: Results, folder: str | Path, config: Config | None = None) -> None:
@@ -25,5 +27,13 @@ def write_report(results: Results, folder: str | Path, config: Config | None = N
     if path := os.environ.get("GITHUB_STEP_SUMMARY"):
         with open(path, "a", encoding="utf-8") as file:
             file.write(summary)
-    target.write({"index.html": render_page(overview, draw_pictures(overview, config))})
-    target.write(outputs(overview.figures, overview.tables))
+    with ThreadPoolExecutor(1) as aside:  # matplotlib keeps to one core, and OpenCV can use the others
+        pictures = aside.submit(draw_pictures, overview, config)
+        target.write(outputs(overview.figures, overview.tables))
+    target.write({"index.html": render_page(overview, pictures.result())})
+
+
+def import_renderers() -> None:
+    """Half a second that an idle process can spend before there are results."""
+    import_module(".page", __name__)
+    import_module(".plots", __name__)
