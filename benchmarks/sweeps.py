@@ -8,7 +8,7 @@ import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from statistics import median
+from statistics import fmean, median
 
 import cv2
 from harness import CORES, Project, photographs, python_detector
@@ -88,6 +88,8 @@ def floor() -> None:
     settings = f"params = {{weights = '{WEIGHTS}'}}\nfiles = ['{WEIGHTS}']\ncolor = 'bgr'\nboxes = 'xywh'"
     project = Project(photographs(40) + python_detector("own", "OpenCvYuNet", settings))
     cold, inferences = project.pytest("--snapshot-update").seconds, project.results()["inferences"]
+    inside = fmean(level["seconds_per_image"] for level in project.results()["levels"]) * inferences / CORES
+    print(f"the detector's own calls took {inside:.1f} s of the cold run: {cold / inside:.3f}×")
     with ProcessPoolExecutor(CORES) as pool:
         seconds, counts = zip(*pool.map(_detector_alone, [project.config] * CORES, range(CORES)), strict=True)
     alone = sum(seconds) / sum(counts) * inferences / CORES
