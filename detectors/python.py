@@ -1,6 +1,7 @@
 """A user's own function or class."""
 
 import glob
+import reprlib
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -89,9 +90,8 @@ def _rows(result: Any) -> np.ndarray:
     try:
         rows = np.asarray(result, dtype=float).copy()
     except (TypeError, ValueError) as error:
-        raise DetectorError(
-            f"returned the wrong shape or type: {result!r:.80}; expected {_EXPECTED}"
-        ) from error
+        what = f"a {type(result).__name__}, {reprlib.repr(result):.80}"
+        raise DetectorError(f"returned the wrong shape or type: {what}; expected {_EXPECTED}") from error
     if rows.ndim and not len(rows):
         return no_boxes()
     if rows.ndim != 2 or rows.shape[1] not in (4, 5):

@@ -9,9 +9,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cache, reduce
 from importlib import import_module
-from importlib.machinery import ModuleSpec, PathFinder
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
+from types import CodeType
 from typing import Annotated, Any
 
 from pydantic import AfterValidator
@@ -51,6 +52,19 @@ def import_callable(call: str, folder: Path) -> Callable[..., Any]:
     if not callable(found):
         raise DetectorError(f"{call!r} is a {type(found).__name__}, which cannot be called")
     return found
+
+
+def run_project_code_from_source() -> None:
+    """For this whole process. Python trusts old bytecode if an edit kept a file's size and time."""
+    usual = SourceFileLoader.get_code
+
+    def get_code(self: SourceFileLoader, fullname: str) -> CodeType | None:
+        path = Path(self.path)
+        if _installed(path) or _is_ours(path):
+            return usual(self, fullname)
+        return self.source_to_code(path.read_bytes(), self.path)
+
+    SourceFileLoader.get_code = get_code
 
 
 @dataclass

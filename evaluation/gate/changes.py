@@ -44,7 +44,7 @@ class ImageChange:
         overlap = self.before.area[0] - self.now.area[0] if self.before.area and self.now.area else 0
         return int(self.lost.sum()), len(self.new_false), overlap
 
-    def record(self, frame: Sample) -> Change:
+    def record(self, frame: Sample, command: str) -> Change:
         lost, false = _largest(frame.faces[self.lost]), _largest(self.new_false[:, :4])
         shown = np.concatenate([lost, false])
 
@@ -54,6 +54,7 @@ class ImageChange:
 
         return Change(
             image=frame.name,
+            command=command,
             lost=int(self.lost.sum()),
             new_false=len(self.new_false),
             lost_faces=lost.round(1).tolist(),

@@ -10,6 +10,7 @@ from typing import IO, Any
 import numpy as np
 
 from ...detectors import DetectorError, detector_class
+from ...detectors.user_code import run_project_code_from_source
 from .engine import Engine
 
 
@@ -46,6 +47,7 @@ def _serve() -> None:
     sys.path[:] = setup["path"]
     if setup["kind"] == "python":
         os.chdir(folder)
+        run_project_code_from_source()
     while True:
         request, image = receive(requests)
         try:

@@ -1,10 +1,12 @@
 """The trial of a detector at one level."""
 
+import os
 import shlex
 from typing import Any
 
 import numpy as np
 
+from ..config import CONFIG_NAME, Config
 from ..metrics import GATED_METRICS, ImageScore, Summary, summarise
 from .cases import Case
 from .changes import WORST_IMAGES, Groups, ImageChange
@@ -20,9 +22,12 @@ def pair_summaries(before: Summary, now: Summary) -> Paired:
     return Paired(GATED_METRICS, old, new, influence, before.found - now.found)
 
 
-def show_command(case: Case, image: str) -> str:
+def _show_command(config: Config, case: Case, image: str) -> str:
+    path = os.path.relpath(config.path)
+    options = ["--config", path] * (path != CONFIG_NAME)
     words = [case.curve.detector, case.curve.distortion, str(case.level), image]
-    return shlex.join(["facegate", "show", *["--"] * any(word.startswith("-") for word in words), *words])
+    options += ["--"] * any(word.startswith("-") for word in words)
+    return shlex.join(["facegate", "show", *options, *words])
 
 
 class DetectorTrial(Trial):
@@ -64,7 +69,8 @@ class DetectorTrial(Trial):
                 frame = self._scenes.frame(
                     self._scenes.dataset.samples[index], result.distortion, result.level
                 )
-                result.changes.append(changes[index].record(frame))
+                command = _show_command(self.config, self.case, frame.name)
+                result.changes.append(changes[index].record(frame, command))
 
     def worst_images(self) -> list[str]:
         changes = self.result.changes
@@ -73,4 +79,4 @@ class DetectorTrial(Trial):
         listed = ", ".join(
             f"{change.image} ({change.lost} lost, {change.new_false} false)" for change in changes
         )
-        return [f"worst images: {listed}", f"see the first: {show_command(self.case, changes[0].image)}"]
+        return [f"worst images: {listed}", f"see the first: {changes[0].command}"]

@@ -28,6 +28,8 @@ class Change(_Record):
     """An image on which the candidate did worse. Each list of boxes holds the largest few."""
 
     image: str
+    command: str
+    """The one that draws this case."""
     lost: int
     new_false: int
     lost_faces: list[Box]

@@ -24,6 +24,8 @@ class CachedStudy:
     def __init__(self, sweep: Sweep, settings: StudyConfig, dataset: dict[str, Any]) -> None:
         self._sweep, self._settings, self._dataset = sweep, settings, dataset
         self.files = {model: file_fingerprint(path) for model, path in model_files(settings).items()}
+        self.sent: set[tuple[str, float]] = set()
+        """The levels whose scores the controller has from this worker."""
         self.study = Study(settings, sweep.scenes.dataset, sweep.config.gate.seed)
 
     @cached_property
@@ -63,7 +65,10 @@ class StudyTrial(Trial):
         self, sweep: Sweep, case: Case, header: dict[str, Any], images: list[list[str]], study: CachedStudy
     ) -> None:
         super().__init__(sweep.config, case, header, images)
-        packed = self.outcome.study_scores = study.scores(case.curve.distortion, case.level)
+        packed = study.scores(case.curve.distortion, case.level)
+        if (level := (case.curve.distortion, case.level)) not in study.sent:
+            study.sent.add(level)
+            self.outcome.study_scores = packed
         value, influence = LevelScores.from_bytes(packed).aupr(case.curve.detector)
         self.details = np.append(value, influence).astype("<f8").tobytes()
         assert isinstance(self.result, AuprResult)

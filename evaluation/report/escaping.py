@@ -21,9 +21,9 @@ def markdown(text: str) -> str:
     text = re.sub(
         r"[\\`*\[\]|~#$!]|(?<![^\W_])_|_(?![^\W_])|(?<=:)//|(?<=www)\.", lambda mark: "\\" + mark[0], text
     )
-    return re.sub(r"^[-+=]|^\d+[.)]", lambda mark: f"{mark[0][:-1]}\\{mark[0][-1]}", text).replace(
-        "@", "@&#8203;"
-    )
+    return re.sub(
+        r"^(?:[-+=]|\d+[.)])(?=[\s=-]|$)", lambda mark: f"{mark[0][:-1]}\\{mark[0][-1]}", text
+    ).replace("@", "@&#8203;")
 
 
 def spreadsheet(cell: Cell) -> Cell:

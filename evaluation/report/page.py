@@ -6,7 +6,6 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ..chart import Panel
-from ..gate.detector_trial import show_command
 from ..gate.results import Group
 from ..metrics import AREA_METRICS
 from .escaping import cell_text
@@ -81,5 +80,4 @@ def render_page(overview: Overview, pictures: Pictures) -> str:
         group_grids=_group_grids(overview),
         marked_drop=MARKED_GROUP_DROP,
         metric_names=METRIC_NAMES,
-        show_command=show_command,
     )

@@ -12,13 +12,15 @@ FAILED = "#000000"
 
 
 def assign_styles(figures: Iterable[Figure]) -> dict[str, tuple[str, str]]:
-    """A colour and a marker for each label, in the order of their first use."""
-    labels = dict.fromkeys(
-        line.label for figure in figures for panel in figure.panels for line in panel.series
-    )
-    return {
-        label: (COLOURS[at % len(COLOURS)], MARKERS[at % len(MARKERS)]) for at, label in enumerate(labels)
-    }
+    """A colour and a marker for each label. A new label avoids the colours that its figure already has."""
+    styles: dict[str, tuple[str, str]] = {}
+    for figure in figures:
+        labels = dict.fromkeys(line.label for panel in figure.panels for line in panel.series)
+        for label in labels:
+            if label not in styles:
+                taken = [styles[other][0] for other in labels if other in styles]
+                styles[label] = min(COLOURS, key=taken.count), MARKERS[len(styles) % len(MARKERS)]
+    return styles
 
 
 def round_ticks(low: float, high: float) -> list[float]:
@@ -37,7 +39,7 @@ def x_axis(panel: Panel) -> tuple[float, float, list[float], bool]:
     low, high = min(values), max(values)
     if panel.logarithmic and low > 0 and high / low > 3:
         decades = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
-        factors = (1, 2, 5) if high / low < 300 else (1,)
+        factors = (1, 1.5, 2, 3, 5, 7) if high / low < 15 else (1, 2, 5) if high / low < 300 else (1,)
         margin = (high / low) ** 0.04
         low, high = low / margin, high * margin
         ticks = [float(f"{factor}e{decade}") for decade in decades for factor in factors]

@@ -172,7 +172,9 @@ def resolution_sentences(overview: Overview) -> list[str]:
         if not own:
             continue
         images, best = results.dataset["images"], max(level.metrics["area_recall"] for level in own)
-        measured = [max(level.errors.values()) for level in own if any(level.errors.values())]
+        measured = [
+            max(level.errors.values()) for level in own if any(level.errors.values()) and not level.worse
+        ]
         drop = info.z * max(math.sqrt(RETRAINING_VARIANCE * (best or 1) / images), median(measured or [0]))
         sentence = (
             f"{name}: these {images} images resolve a drop of about {min(drop, 1):.3f} at one level; "

@@ -105,7 +105,7 @@ class Project:
 
 @pytest.fixture
 def project(pytester, monkeypatch):
-    # Python would not notice a model rewritten within the second at the same length.
+    # Python would not notice a distortion rewritten within the second at the same length.
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
     monkeypatch.setattr("sys.dont_write_bytecode", True)
     return Project(pytester)

@@ -76,6 +76,13 @@ def test_check_names_a_planted_mistake_and_no_other(project, change, advice):
     assert result.output.count("problem:") == 1
 
 
+def test_the_command_in_a_failure_names_a_config_that_is_not_the_usual_one(recorded):
+    (recorded.path / "facegate.toml").rename("other.toml")
+    recorded.model("boxes = []")
+    recorded.fails("facegate show --config other.toml candidate", arguments=["--facegate-config=other.toml"])
+    assert recorded.cli(*recorded.results()["levels"][0]["changes"][0]["command"].split()[1:]).exit_code == 0
+
+
 def test_show_draws_labels_old_and_new_boxes(recorded):
     recorded.model("boxes = [[100, 60, 115, 75]]")
     result = recorded.cli("show", "candidate", "jpeg", "40", "2.png")

@@ -1,6 +1,8 @@
 """Whatever goes wrong, the gate fails and names the cause."""
 
 import json
+import os
+import py_compile
 from dataclasses import replace
 
 import pytest
@@ -135,6 +137,16 @@ def test_a_detector_that_kills_its_worker(recorded):
     assert not any("resolution" in name for name in recorded.baselines())
     assert recorded.baselines().keys() == before.keys()
     assert recorded.results()["curves"][-1]["verdict"] == "error"
+
+
+def test_an_edit_that_keeps_the_files_size_and_time(project):
+    project.model("boxes = boxes[0:]")
+    project.record()
+    py_compile.compile("model.py")
+    before = os.stat("model.py")
+    project.model("boxes = boxes[1:]")
+    os.utime("model.py", ns=(before.st_atime_ns, before.st_mtime_ns))
+    project.fails("regressed")
 
 
 def test_missing_weights(project):
