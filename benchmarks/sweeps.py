@@ -87,13 +87,25 @@ def _detector_alone(config_path: Path, share: int) -> tuple[float, int]:
 def floor() -> None:
     settings = f"params = {{weights = '{WEIGHTS}'}}\nfiles = ['{WEIGHTS}']\ncolor = 'bgr'\nboxes = 'xywh'"
     project = Project(photographs(40) + python_detector("own", "OpenCvYuNet", settings))
-    cold, inferences = project.pytest("--snapshot-update").seconds, project.results()["inferences"]
-    inside = fmean(level["seconds_per_image"] for level in project.results()["levels"]) * inferences / CORES
-    print(f"the detector's own calls took {inside:.1f} s of the cold run: {cold / inside:.3f}×")
-    with ProcessPoolExecutor(CORES) as pool:
-        seconds, counts = zip(*pool.map(_detector_alone, [project.config] * CORES, range(CORES)), strict=True)
-    alone = sum(seconds) / sum(counts) * inferences / CORES
-    print(f"{inferences} inferences: cold {cold:.1f} s, floor {alone:.1f} s: {cold / alone:.3f}×")
+
+    def seconds_per_inference() -> float:
+        with ProcessPoolExecutor(CORES) as pool:
+            shares = list(pool.map(_detector_alone, [project.config] * CORES, range(CORES)))
+        return sum(seconds for seconds, _ in shares) / sum(count for _, count in shares)
+
+    # A shared machine's speed drifts, so the floor is taken on both sides of the run.
+    before, cold, after = (
+        seconds_per_inference(),
+        project.pytest("--snapshot-update").seconds,
+        seconds_per_inference(),
+    )
+    results = project.results()
+    inside = fmean(level["seconds_per_image"] for level in results["levels"])
+    print(f"{results['inferences']} inferences, cold: {cold:.1f} s")
+    floors = {"before": before, "after": after, "their mean": (before + after) / 2, "inside the run": inside}
+    for name, seconds in floors.items():
+        alone = seconds * results["inferences"] / CORES
+        print(f"  the detector alone, {name}: {alone:.1f} s: {cold / alone:.3f}×")
     warm = median(project.pytest().seconds for _ in range(3))
     print(f"nothing changed: {warm:.1f} s: {cold / warm:.1f}× as fast")
 
