@@ -1,5 +1,6 @@
 """What a release wrote keeps opening. The files beside this module are never regenerated."""
 
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ from facegate.detectors.models.classifier import Classifier
 from facegate.evaluation.gate import baseline
 from facegate.evaluation.gate.results import read_results
 from facegate.evaluation.gate.rows import unpack
+from facegate.evaluation.gate.run import run_gate
 from facegate.evaluation.report import write_report
 
 FORMAT_1 = Path(__file__).with_name("format-1")
@@ -41,3 +43,22 @@ def test_results(tmp_path):
     assert (len(results.levels), len(results.aupr), results.passed) == (3, 6, True)
     write_report(results, tmp_path)
     assert "6 of 6 curves recorded" in (tmp_path / "index.html").read_text(encoding="utf-8")
+
+
+@pytest.fixture
+def config(tmp_path):
+    return shutil.copytree(FORMAT_1, tmp_path / "project") / "facegate.toml"
+
+
+def test_the_model_that_was_recorded_passes(config):
+    results = run_gate(config, workers=1)
+    assert (len(results.levels), len(results.aupr), results.passed) == (3, 6, True)
+    assert {row.verdict for row in results.judged} == {"pass"}
+    for row in results.levels:
+        recorded = read(f"opencv/{row.distortion}.json").levels[row.level]
+        assert row.baseline == pytest.approx({name: recorded[name] for name in row.baseline}, abs=1e-5)
+
+
+def test_a_worse_model_fails(config):
+    config.write_text(config.read_text().replace("scale_factor = 1.2", "scale_factor = 1.2\nmin_size = 70"))
+    assert {row.verdict for row in run_gate(config, workers=1).levels} == {"regressed"}
