@@ -2,17 +2,16 @@
 
 import math
 
+import cv2
 import numpy as np
-import stringzilla
 
 _GREYS = np.arange(256.0)
 
 
 def _map(image: np.ndarray, greys: np.ndarray) -> np.ndarray:
-    """A byte-for-byte translation, which stringzilla does twice as fast as `cv2.LUT`."""
-    mapped, table = image.copy(), np.clip(np.rint(greys), 0, 255).astype(np.uint8)
-    stringzilla.translate(mapped.reshape(-1).data, table.tobytes(), inplace=True)
-    return mapped
+    """A new image in which each value v has become `greys[v]`, rounded to a byte."""
+    table = np.clip(np.rint(greys), 0, 255).astype(np.uint8)
+    return cv2.LUT(image, table)
 
 
 def brightness(image: np.ndarray, percent: float) -> np.ndarray:
