@@ -3,23 +3,28 @@
 from ast import literal_eval
 from typing import Any
 
+import numpy as np
+from onnx import GraphProto, helper
+
 from .base import DetectorError
 from .mxnet_checkpoint import Checkpoint, Layer
-from .onnx_messages import Model, add_constant, make_node, make_value
+from .onnx_graph import add_constant, float_value
 
 _SAME_IN_ONNX = {"elemwise_add": "Add", "_Plus": "Add", "Flatten": "Flatten"}
 
 
 def translate(checkpoint: Checkpoint) -> bytes:
     """An operator or setting that is not covered is an error, never a guess."""
-    model = Model(ir_version=7, opset_import=[{"version": 13}], graph={"name": "checkpoint"})
+    model = helper.make_model(
+        GraphProto(name="checkpoint"), ir_version=7, opset_imports=[helper.make_opsetid("", 13)]
+    )
     translator = _Translator(checkpoint, model.graph)
     for layer in checkpoint.layers:
         translator.add(layer)
     # With the image's channels stated, onnxruntime keeps to its fast layout throughout.
     shapes = {"data": ["batch", 3, "height", "width"]}
-    model.graph.input.extend(make_value(name, shapes.get(name)) for name in checkpoint.inputs())
-    model.graph.output.extend(make_value(name) for name in checkpoint.outputs)
+    model.graph.input.extend(float_value(name, shapes.get(name)) for name in checkpoint.inputs())
+    model.graph.output.extend(float_value(name) for name in checkpoint.outputs)
     return model.SerializeToString()
 
 
@@ -40,7 +45,7 @@ def _window(layer: Layer) -> dict[str, tuple[int, ...]]:
 
 
 class _Translator:
-    def __init__(self, checkpoint: Checkpoint, graph: Any) -> None:
+    def __init__(self, checkpoint: Checkpoint, graph: GraphProto) -> None:
         self.checkpoint = checkpoint
         self.graph = graph
 
@@ -51,7 +56,7 @@ class _Translator:
         stored = self.checkpoint.parameters
         names = [self.constant(stored[name]) if name in stored else name for name in inputs]
         output = f"facegate_step_{len(self.graph.node)}"
-        self.graph.node.append(make_node(operator, names, output, **attributes))
+        self.graph.node.append(helper.make_node(operator, names, [output], **attributes))
         return output
 
     def add(self, layer: Layer) -> None:
@@ -76,9 +81,11 @@ class _Translator:
                 spread = {"dilations": tuple(setting("dilate") or (1, 1)), "group": setting("num_group", 1)}
                 return self.emit("Conv", *layer.inputs, **spread, **_window(layer))
             case "BatchNorm" if setting("axis", 1) == 1:
-                gamma = self.constant(stored[rest[0]] * 0 + 1) if setting("fix_gamma", True) else rest[0]
+                gamma, beta, mean, variance = rest
+                if setting("fix_gamma", True):
+                    gamma = self.constant(np.ones_like(stored[gamma]))
                 epsilon = float(setting("eps", 1e-3))
-                return self.emit("BatchNormalization", data, gamma, *rest[1:], epsilon=epsilon)
+                return self.emit("BatchNormalization", data, gamma, beta, mean, variance, epsilon=epsilon)
             case "Activation" if setting("act_type") == "relu":
                 return self.emit("Relu", data)
             case "LeakyReLU" if setting("act_type") == "prelu":
@@ -103,7 +110,7 @@ class _Translator:
                 return self.emit("Reshape", data, self.constant(setting("shape")))
             case "UpSampling" if setting("sample_type") == "nearest" and not rest:
                 scales = self.constant([1.0, 1.0, setting("scale"), setting("scale")])
-                rule = {"coordinate_transformation_mode": b"asymmetric", "nearest_mode": b"floor"}
+                rule = {"coordinate_transformation_mode": "asymmetric", "nearest_mode": "floor"}
                 return self.emit("Resize", data, "", scales, **rule)
             case "Crop" if rest and not setting("center_crop") and not any(setting("offset", ())):
                 sides = self.constant([2, 3])

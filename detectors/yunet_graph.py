@@ -1,102 +1,169 @@
 """Rewrites of YuNet's ONNX graph that keep its boxes: any input size, and less work."""
 
 from collections import defaultdict
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from onnx import AttributeProto, GraphProto, NodeProto, helper, load_model_from_string
 
-from .onnx_messages import Graph, Model, add_constant, float_constants, make_node, make_value
+from .onnx_graph import add_constant, float_constants
 
 # onnxruntime's vectorised convolutions compute this many channels at once, however few are wanted.
 _CHANNEL_BLOCK = 8
+_CHANNEL_AXIS = 1
+
+
+@dataclass(frozen=True)
+class _Convolution:
+    node: NodeProto
+    kernels: np.ndarray
+    biases: np.ndarray
+    groups: int
+    geometry: list[AttributeProto]
+    """Every attribute but the number of groups."""
+
+    @property
+    def channels(self) -> int:
+        return len(self.kernels)
+
+
+@dataclass(frozen=True)
+class _Head:
+    """A 1×1 convolution, and the depthwise 3×3 one that alone reads it."""
+
+    pointwise: _Convolution
+    depthwise: _Convolution
 
 
 def prepared(path: Path, outputs: list[str]) -> bytes:
     """The model in `path`, taking any size and computing only `outputs`."""
-    model = Model.FromString(path.read_bytes())
-    graph = model.graph
-    if absent := sorted(set(outputs) - {output.name for output in graph.output}):
-        raise ValueError(f"it has no output {', '.join(absent)}")
-    # The channels stay fixed: without them onnxruntime pools in its slow layout.
-    graph.input[0].CopyFrom(make_value(graph.input[0].name, [1, 3, "height", "width"]))
-    del graph.value_info[:], graph.output[:]
-    graph.output.extend(make_value(name) for name in outputs)
-    _drop_unused(graph)
-    _merge_heads(graph)
+    model = load_model_from_string(path.read_bytes())
+    _keep_outputs(model.graph, outputs)
+    _free_sides(model.graph)
+    _drop_unused(model.graph)
+    _merge_heads(model.graph)
     return model.SerializeToString()
 
 
-def _set_nodes(graph: Any, nodes: list[Any]) -> None:
-    replacement = Graph(node=nodes)
+def _keep_outputs(graph: GraphProto, names: list[str]) -> None:
+    types = {output.name: output.type.tensor_type.elem_type for output in graph.output}
+    if absent := sorted(set(names) - types.keys()):
+        raise ValueError(f"it has no output {', '.join(absent)}")
+    del graph.output[:]
+    graph.output.extend(helper.make_tensor_value_info(name, types[name], shape=None) for name in names)
+
+
+def _free_sides(graph: GraphProto) -> None:
+    """The channels stay fixed: without them onnxruntime pools in its slow layout."""
+    image = graph.input[0]
+    element_type = image.type.tensor_type.elem_type
+    image.CopyFrom(helper.make_tensor_value_info(image.name, element_type, [1, 3, "height", "width"]))
+    del graph.value_info[:]
+
+
+def _set_nodes(graph: GraphProto, nodes: list[NodeProto]) -> None:
+    replacement = GraphProto(node=nodes)
     del graph.node[:]
     graph.node.extend(replacement.node)
 
 
-def _drop_unused(graph: Any) -> None:
+def _drop_unused(graph: GraphProto) -> None:
     needed = {output.name for output in graph.output}
     kept = []
     for node in reversed(graph.node):
         if needed.intersection(node.output):
             needed.update(node.input)
             kept.append(node)
-    _set_nodes(graph, kept[::-1])
+    kept.reverse()
+    _set_nodes(graph, kept)
 
 
-def _merge_heads(graph: Any) -> None:
-    """A head is a 1×1 convolution and a depthwise one. Stack those of one feature map, and slice after."""
-    stored = float_constants(graph)
+def _merge_heads(graph: GraphProto) -> None:
+    """Stack the heads that read one feature map in the same way, and slice their result."""
+    siblings = defaultdict(list)
+    for head in _heads(graph):
+        feature_map = head.pointwise.node.input[0]
+        siblings[feature_map, str(head.pointwise.geometry), str(head.depthwise.geometry)].append(head)
+
+    replacements: dict[str, list[NodeProto]] = {}  # by the output of the node that they replace
+    for heads in siblings.values():
+        if len(heads) == 1:
+            continue
+        for head in heads:
+            replacements[head.pointwise.node.output[0]] = []
+            replacements[head.depthwise.node.output[0]] = []
+        replacements[heads[0].pointwise.node.output[0]] = _merged(graph, heads)
+
+    nodes = []
+    for node in graph.node:
+        nodes += replacements.get(node.output[0], [node])
+    _set_nodes(graph, nodes)
+
+
+def _heads(graph: GraphProto) -> list[_Head]:
+    constants = float_constants(graph)
     readers = defaultdict(list)
     for node in graph.node:
         for name in node.input:
             readers[name].append(node)
 
-    def is_convolution(node: Any, kernel: tuple[int, int]) -> bool:
-        with_bias = node.op_type == "Conv" and len(node.input) == 3
-        return (
-            with_bias and set(node.input[1:]) <= stored.keys() and stored[node.input[1]].shape[2:] == kernel
-        )
-
-    siblings = defaultdict(list)
-    for first in graph.node:
-        if is_convolution(first, (1, 1)) and _groups(first) == 1 and len(readers[first.output[0]]) == 1:
-            [second] = readers[first.output[0]]
-            channels = len(stored[first.input[1]])
-            if is_convolution(second, (3, 3)) and _groups(second) == len(stored[second.input[1]]) == channels:
-                siblings[first.input[0], str(_geometry(first)), str(_geometry(second))].append(
-                    (first, second)
-                )
-
-    replacements: dict[str, list[Any]] = {}
-    for heads in siblings.values():
-        if len(heads) > 1:
-            replacements |= {node.output[0]: [] for head in heads for node in head}
-            replacements[heads[0][0].output[0]] = _stacked(graph, heads, stored)
-    _set_nodes(graph, [new for node in graph.node for new in replacements.get(node.output[0], [node])])
+    heads = []
+    for node in graph.node:
+        pointwise = _convolution(node, constants, side=1)
+        if pointwise is None or pointwise.groups != 1 or len(readers[node.output[0]]) != 1:
+            continue
+        [reader] = readers[node.output[0]]
+        depthwise = _convolution(reader, constants, side=3)
+        if depthwise is not None and depthwise.groups == depthwise.channels == pointwise.channels:
+            heads.append(_Head(pointwise, depthwise))
+    return heads
 
 
-def _groups(node: Any) -> int:
-    return next((attribute.i for attribute in node.attribute if attribute.name == "group"), 1)
+def _convolution(node: NodeProto, constants: dict[str, np.ndarray], *, side: int) -> _Convolution | None:
+    """The node, if it is a convolution with stored biases and stored square kernels of this side."""
+    if node.op_type != "Conv" or len(node.input) != 3:
+        return None
+    _, kernels, biases = node.input
+    if kernels not in constants or biases not in constants or constants[kernels].shape[2:] != (side, side):
+        return None
+    groups = next((attribute.i for attribute in node.attribute if attribute.name == "group"), 1)
+    geometry = [attribute for attribute in node.attribute if attribute.name != "group"]
+    return _Convolution(node, constants[kernels], constants[biases], groups, geometry)
 
 
-def _geometry(node: Any) -> list[Any]:
-    return [attribute for attribute in node.attribute if attribute.name != "group"]
-
-
-def _stacked(graph: Any, heads: list[tuple[Any, Any]], stored: dict[str, np.ndarray]) -> list[Any]:
-    edges = np.cumsum([0, *(len(stored[first.input[1]]) for first, _ in heads)]).tolist()
-    spare = -edges[-1] % _CHANNEL_BLOCK
-    nodes = []
-    source = heads[0][0].input[0]
-    for layer, groups in zip(zip(*heads, strict=True), (1, edges[-1] + spare), strict=True):
-        inputs = [source]
-        for position in (1, 2):  # the kernels, then the biases
-            stack = np.concatenate([stored[node.input[position]] for node in layer])
-            inputs.append(add_constant(graph, np.pad(stack, [(0, spare)] + [(0, 0)] * (stack.ndim - 1))))
-        source = f"merged_{layer[0].output[0]}"
-        nodes.append(make_node("Conv", inputs, source, group=groups))
-        nodes[-1].attribute.extend(_geometry(layer[0]))
-    for index, (_, second) in enumerate(heads):
-        start_stop_axis = [add_constant(graph, [value]) for value in (*edges[index : index + 2], 1)]
-        nodes.append(make_node("Slice", [source, *start_stop_axis], second.output[0]))
+def _merged(graph: GraphProto, heads: list[_Head]) -> list[NodeProto]:
+    channels = sum(head.pointwise.channels for head in heads)
+    channels += -channels % _CHANNEL_BLOCK
+    feature_map = heads[0].pointwise.node.input[0]
+    pointwise = _stacked(graph, [head.pointwise for head in heads], feature_map, channels, groups=1)
+    depthwise = _stacked(
+        graph, [head.depthwise for head in heads], pointwise.output[0], channels, groups=channels
+    )
+    nodes = [pointwise, depthwise]
+    start = 0
+    for head in heads:
+        stop = start + head.depthwise.channels
+        bounds = [add_constant(graph, [value]) for value in (start, stop, _CHANNEL_AXIS)]
+        nodes.append(helper.make_node("Slice", [depthwise.output[0], *bounds], head.depthwise.node.output))
+        start = stop
     return nodes
+
+
+def _stacked(
+    graph: GraphProto, convolutions: list[_Convolution], source: str, channels: int, *, groups: int
+) -> NodeProto:
+    """One convolution of `source` that gives the channels of all, and then zeros up to `channels`."""
+
+    def stack(parts: list[np.ndarray]) -> str:
+        weights = np.concatenate(parts)
+        spare = np.zeros((channels - len(weights), *weights.shape[1:]))
+        return add_constant(graph, np.concatenate([weights, spare]))
+
+    kernels = stack([convolution.kernels for convolution in convolutions])
+    biases = stack([convolution.biases for convolution in convolutions])
+    first = convolutions[0]
+    output = f"merged_{first.node.output[0]}"
+    node = helper.make_node("Conv", [source, kernels, biases], [output], group=groups)
+    node.attribute.extend(first.geometry)
+    return node
