@@ -11,9 +11,9 @@ from pydantic import Field
 from .assets import RESEARCH_ONLY, Asset, fetch
 from .base import ConfigPath, Detect, Image
 from .boxes import around, centres_and_sizes, nms
-from .mxnet_checkpoint import read_checkpoint
-from .mxnet_runtime import MxnetDetector, Network
-from .onnx_session import Fraction
+from .mxnet.checkpoint import read_checkpoint
+from .mxnet.runtime import MxnetDetector, Network
+from .onnx.session import Fraction
 from .pixels import planes
 from .weights import existing, reading
 
@@ -54,11 +54,15 @@ class Mtcnn(MxnetDetector):
     def load(self, threads: int | None = None) -> Detect:
         files = self.weight_files()
         networks = []
-        for symbol, params, side in zip(files[::2], files[1::2], _SIDES, strict=True):
+        symbol_files = [path for path in files if path.suffix == ".json"]
+        params_files = [path for path in files if path.suffix == ".params"]
+        for symbol, params, side in zip(symbol_files, params_files, _SIDES, strict=True):
             checkpoint = read_checkpoint(symbol, params)
             with reading(params, "this stage of MTCNN"):
-                networks.append(self.network(checkpoint.part(checkpoint.outputs[-2:]), threads))
-                networks[-1]({"data": np.zeros((1, 3, side, side), np.float32)})
+                without_landmarks = checkpoint.outputs[-2:]
+                network = self.network(checkpoint.part(without_landmarks), threads)
+                network({"data": np.zeros((1, 3, side, side), np.float32)})
+            networks.append(network)
         propose, refine, finish = networks
 
         def detect(image: Image) -> np.ndarray:

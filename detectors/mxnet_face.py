@@ -11,9 +11,9 @@ from pydantic import Field
 from .assets import given
 from .base import ConfigPath, Detect, DetectorError, Image
 from .boxes import centres_and_sizes, decode, nms
-from .mxnet_checkpoint import Checkpoint, Layer, read_checkpoint
-from .mxnet_runtime import MxnetDetector, Network, symbol_beside
-from .onnx_session import Fraction
+from .mxnet.checkpoint import Checkpoint, Layer, read_checkpoint
+from .mxnet.runtime import MxnetDetector, Network, symbol_beside
+from .onnx.session import Fraction
 from .pixels import planes
 from .weights import existing, reading
 

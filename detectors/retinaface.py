@@ -7,9 +7,9 @@ import numpy as np
 from .assets import RESEARCH_ONLY, Asset, fetch
 from .base import ConfigPath, Detect, Image
 from .boxes import decode, nms
-from .mxnet_checkpoint import read_checkpoint
-from .mxnet_runtime import MxnetDetector, symbol_beside
-from .onnx_session import Fraction
+from .mxnet.checkpoint import read_checkpoint
+from .mxnet.runtime import MxnetDetector, symbol_beside
+from .onnx.session import Fraction
 from .pixels import planes
 from .weights import existing, reading
 
@@ -48,7 +48,8 @@ class RetinaFace(MxnetDetector):
 
         def detect(image: Image) -> np.ndarray:
             outputs = network({"data": planes(image)})
-            levels = zip(_ANCHOR_SIDES, outputs[::2], outputs[1::2], strict=True)
+            probabilities, deltas = outputs[::2], outputs[1::2]  # each stride gives one of each
+            levels = zip(_ANCHOR_SIDES, probabilities, deltas, strict=True)
             rows = nms(np.vstack([self._candidates(*level) for level in levels]), self.nms, inclusive=True)
             rows[:, 2:4] += 1  # from the last pixel to its far edge, as the published predictions have it
             return rows

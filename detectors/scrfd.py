@@ -9,7 +9,7 @@ from pydantic import Field
 
 from .assets import RESEARCH_ONLY, Asset, fetch, given
 from .base import ConfigPath, Detect, DetectorError, Image
-from .onnx_session import Fraction, OnnxDetector, Session, onnx_libraries
+from .onnx.session import Fraction, OnnxDetector, Session, onnx_libraries
 from .pixels import at_least
 from .weights import existing, reading
 

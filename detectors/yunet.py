@@ -9,7 +9,7 @@ import numpy as np
 from .assets import Asset, fetch
 from .base import ConfigPath, Detect, Image
 from .boxes import decode, nms, no_boxes, ranked
-from .onnx_session import Fraction, OnnxDetector, Session, onnx_libraries
+from .onnx.session import Fraction, OnnxDetector, Session, onnx_libraries
 from .pixels import at_least, planes
 from .weights import existing, finite, reading
 
@@ -65,7 +65,7 @@ class YuNet(OnnxDetector):
         return detect
 
     def _on_onnxruntime(self, path: Path, threads: int | None) -> Detect:
-        from .yunet_graph import prepared
+        from .onnx.yunet_graph import prepared
 
         session = Session(prepared(path, _OUTPUTS), path, self.providers, threads)
         input_name = session.get_inputs()[0].name

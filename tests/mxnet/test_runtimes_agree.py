@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from facegate.detectors.mtcnn import Mtcnn
-from facegate.detectors.mxnet_checkpoint import read_params
+from facegate.detectors.mxnet.checkpoint import read_params
+from facegate.detectors.mxnet.runtime import import_mxnet
 from facegate.detectors.mxnet_face import MxnetFace, propose
-from facegate.detectors.mxnet_runtime import import_mxnet
 from facegate.detectors.retinaface import RetinaFace
 
 pytestmark = pytest.mark.filterwarnings("ignore:Please import `csr_matrix`")

@@ -13,9 +13,9 @@ from skimage import data
 from facegate.detectors import DetectorError
 from facegate.detectors.boxes import iou
 from facegate.detectors.mtcnn import Mtcnn
+from facegate.detectors.onnx.yunet_graph import prepared
 from facegate.detectors.retinaface import RetinaFace
 from facegate.detectors.yunet import YuNet
-from facegate.detectors.yunet_graph import prepared
 
 
 @pytest.fixture(scope="module")

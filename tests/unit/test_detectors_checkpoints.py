@@ -8,9 +8,9 @@ import onnx
 import pytest
 
 from facegate.detectors import DetectorError
-from facegate.detectors.mxnet_checkpoint import read_checkpoint, read_params
+from facegate.detectors.mxnet.checkpoint import read_checkpoint, read_params
+from facegate.detectors.mxnet.to_onnx import translate
 from facegate.detectors.mxnet_face import MxnetFace, propose
-from facegate.detectors.mxnet_to_onnx import translate
 
 
 def write_params(path, arrays, version=2):

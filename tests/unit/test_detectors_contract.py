@@ -147,3 +147,14 @@ def test_importing_the_adapters_imports_no_runtime():
     imported = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     assert "facegate.detectors.yunet" in imported
     assert not imported & {"onnx", "onnxruntime", "skimage", "scipy", "pooch", "insightface", "mxnet"}
+
+
+def test_the_shared_folders_do_not_hide_the_packages_that_they_are_named_for(tmp_path):
+    (tmp_path / "mxnet.py").write_text("ORIGIN = 'outside'")
+    script = (
+        "from facegate.detectors.mxnet.runtime import import_mxnet;"
+        "from facegate.detectors.onnx.graph import GraphProto;"
+        "import onnx; print(import_mxnet().ORIGIN, GraphProto is onnx.GraphProto)"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+    assert printed.split() == ["outside", "True"]

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from onnx import AttributeProto, GraphProto, NodeProto, helper, load_model_from_string
 
-from .onnx_graph import add_constant, float_constants
+from .graph import add_constant, float_constants
 
 # onnxruntime's vectorised convolutions compute this many channels at once, however few are wanted.
 _CHANNEL_BLOCK = 8

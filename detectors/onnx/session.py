@@ -6,8 +6,8 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from .base import Detector, DetectorError
-from .weights import finite
+from ..base import Detector, DetectorError
+from ..weights import finite
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
 

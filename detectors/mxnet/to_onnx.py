@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from onnx import GraphProto, helper
 
-from .base import DetectorError
-from .mxnet_checkpoint import Checkpoint, Layer
-from .onnx_graph import add_constant, float_value
+from ..base import DetectorError
+from ..onnx.graph import add_constant, float_value
+from .checkpoint import Checkpoint, Layer
 
 _SAME_IN_ONNX = {"elemwise_add": "Add", "_Plus": "Add", "Flatten": "Flatten"}
 

@@ -11,8 +11,8 @@ from typing import Self
 
 import numpy as np
 
-from .base import DetectorError
-from .weights import reading
+from ..base import DetectorError
+from ..weights import reading
 
 _LIST_MAGIC = 0x112
 _ARRAY_VERSIONS = {0xF993FAC8: 1, 0xF993FAC9: 2, 0xF993FACA: 3}

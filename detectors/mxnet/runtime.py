@@ -10,11 +10,11 @@ from typing import Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
 
-from .assets import RESEARCH_ONLY
-from .base import DetectorError
-from .mxnet_checkpoint import Checkpoint
-from .onnx_session import OnnxDetector, Session, onnx_libraries
-from .weights import existing, finite, reading
+from ..assets import RESEARCH_ONLY
+from ..base import DetectorError
+from ..onnx.session import OnnxDetector, Session, onnx_libraries
+from ..weights import existing, finite, reading
+from .checkpoint import Checkpoint
 
 Network: TypeAlias = Callable[[dict[str, np.ndarray]], list[np.ndarray]]
 """Inputs by name -> the checkpoint's outputs, in order."""
@@ -34,7 +34,7 @@ class MxnetDetector(OnnxDetector):
         with reading(checkpoint.source, f"a checkpoint that {self.runtime} can run"):
             if self.runtime == "mxnet":
                 return _on_mxnet(checkpoint, threads)
-            from .mxnet_to_onnx import translate
+            from .to_onnx import translate
 
             session = Session(translate(checkpoint), checkpoint.source, self.providers, threads)
         return lambda inputs: session.run(None, inputs)
