@@ -6,6 +6,7 @@ from .base import Detect, Detector, DetectorError
 
 KINDS = {
     "python": "python.Python",
+    "onnx": "onnx_file.OnnxFile",
     "haar": "haar.Haar",
     "lbp": "lbp.Lbp",
     "yunet": "yunet.YuNet",

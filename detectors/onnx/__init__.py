@@ -1,1 +1,1 @@
-"""What the detectors on onnxruntime share: the session, and the building and rewriting of graphs."""
+"""What the detectors on onnxruntime share: the session, graphs, and a file for each family of models."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
-from onnx import GraphProto, TensorProto, ValueInfoProto, helper, numpy_helper
+from onnx import GraphProto, TensorProto, ValueInfoProto, helper, load_model_from_string, numpy_helper
 
 
 def float_value(name: str, shape: Sequence[int | str] | None = None) -> ValueInfoProto:
@@ -28,3 +28,9 @@ def float_constants(graph: GraphProto) -> dict[str, np.ndarray]:
         for tensor in graph.initializer
         if tensor.data_type == TensorProto.FLOAT
     }
+
+
+def has_external_weights(model: bytes) -> bool:
+    """Whether the model refers to another file for some of its weights."""
+    graph = load_model_from_string(model).graph
+    return any(tensor.data_location == TensorProto.EXTERNAL for tensor in graph.initializer)

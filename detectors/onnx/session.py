@@ -66,5 +66,8 @@ class Session:
     def get_outputs(self) -> Any:
         return self._session.get_outputs()
 
+    def metadata(self) -> dict[str, str]:
+        return self._session.get_modelmeta().custom_metadata_map
+
     def run(self, names: list[str] | None, inputs: dict[str, np.ndarray]) -> list[np.ndarray]:
         return finite([np.asarray(output) for output in self._session.run(names, inputs)], self._source)

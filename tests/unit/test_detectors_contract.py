@@ -13,16 +13,20 @@ from pydantic import ValidationError
 from skimage import data
 
 from facegate.detectors import DetectorError, detector_class, mtcnn, retinaface, scrfd, yunet
-from facegate.detectors.assets import cache_folder
+from facegate.detectors.assets import cache_folder, given
 from facegate.detectors.boxes import iou
 
-NEURAL = ["yunet", "scrfd", "mtcnn", "retinaface"]
+NEURAL = ["yunet", "scrfd", "mtcnn", "retinaface", "onnx"]
 VARIANTS = ["haar", "lbp", "yunet-opencv", *NEURAL]
 
 
 def configured(variant, **parameters):
     kind, _, runtime = variant.partition("-")
-    return detector_class(kind)(**parameters, **({"runtime": runtime} if runtime else {}))
+    if runtime:
+        parameters["runtime"] = runtime
+    if kind == "onnx":
+        parameters.setdefault("weights", given("releases/version-RFB-320.onnx"))
+    return detector_class(kind)(**parameters)
 
 
 @cache
@@ -141,8 +145,8 @@ def test_the_declared_hashes_are_those_of_the_real_files(assets):
 
 def test_importing_the_adapters_imports_no_runtime():
     script = (
-        "import sys; from facegate.detectors import haar, lbp, mtcnn, mxnet_face, retinaface, scrfd, yunet;"
-        "print(*sys.modules)"
+        "from facegate.detectors import haar, lbp, mtcnn, mxnet_face, onnx_file, retinaface, scrfd, yunet;"
+        "import sys; print(*sys.modules)"
     )
     imported = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     assert "facegate.detectors.yunet" in imported

@@ -1,0 +1,116 @@
+"""An ONNX file that takes one image: what it declares, and what it gives."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+
+from ..base import DetectorError
+from .framing import Size
+from .session import Session
+
+Outputs: TypeAlias = dict[str, np.ndarray]
+"""Float32 arrays by name, in the file's order."""
+
+_FLOAT_TYPES = {"float": np.float32, "float16": np.float16}
+
+
+@dataclass(frozen=True)
+class Tensor:
+    """An input or output as the file declares it. A free side is None."""
+
+    name: str
+    element_type: str
+    shape: tuple[int | None, ...]
+
+    @classmethod
+    def declared(cls, argument: Any) -> Self:
+        """From onnxruntime's description of it."""
+        element_type = argument.type.removeprefix("tensor(").removesuffix(")")
+        shape = tuple(side if isinstance(side, int) and side > 0 else None for side in argument.shape)
+        return cls(argument.name, element_type, shape)
+
+    def may_be(self, *shape: int | None) -> bool:
+        """Whether it can have this shape, in which None stands for any length."""
+        if len(shape) != len(self.shape):
+            return False
+        sides = zip(self.shape, shape, strict=True)
+        return all(declared is None or wanted is None or declared == wanted for declared, wanted in sides)
+
+    def __str__(self) -> str:
+        sides = ", ".join("?" if side is None else str(side) for side in self.shape)
+        return f"{self.name}: {self.element_type} [{sides}]"
+
+
+class Model:
+    """`content` is the file at `path`, or a rewrite of it."""
+
+    def __init__(self, content: bytes, path: Path, providers: list[str], threads: int | None) -> None:
+        self.path = path
+        self._providers = providers
+        self._threads = threads
+        self._session = Session(content, path, providers, threads)
+        self.inputs = [Tensor.declared(argument) for argument in self._session.get_inputs()]
+        self.outputs = [Tensor.declared(argument) for argument in self._session.get_outputs()]
+        self.metadata = self._session.metadata()
+        if len(self.inputs) != 1 or not self.inputs[0].may_be(1, 3, None, None):
+            raise self.unsupported("It does not take just one image, as [1, 3, height, width].")
+        if any(tensor.element_type not in _FLOAT_TYPES for tensor in self.inputs + self.outputs):
+            raise self.unsupported("Its input and outputs are not all float or float16.")
+
+    def rewritten(self, content: bytes) -> "Model":
+        """Another graph for the same file, run in the same way."""
+        return Model(content, self.path, self._providers, self._threads)
+
+    def fixed_size(self) -> Size | None:
+        _batch, _channels, height, width = self.inputs[0].shape
+        if height is None or width is None:
+            return None
+        return Size(width, height)
+
+    def input_size(self, configured: Size | None, *, default: Size) -> Size:
+        """The size that the file is fixed at, or else the configured one, or else the default."""
+        fixed = self.fixed_size()
+        if fixed and configured and fixed != configured:
+            raise DetectorError(
+                f"{self.path} is fixed at {fixed}, but `input_size` is {configured}. Change one of them."
+            )
+        return fixed or configured or default
+
+    def run(self, batch: np.ndarray) -> Outputs:
+        [image] = self.inputs
+        fed = batch.astype(_FLOAT_TYPES[image.element_type], copy=False)
+        arrays = self._session.run(None, {image.name: fed})
+        return {
+            output.name: array.astype(np.float32, copy=False)
+            for output, array in zip(self.outputs, arrays, strict=True)
+        }
+
+    def run_blank(self, size: Size) -> Outputs:
+        """The outputs for an input of zeros. Unlike the declared shapes, theirs are complete and true."""
+        try:
+            return self.run(np.zeros((1, 3, size.height, size.width), np.float32))
+        except DetectorError:
+            raise
+        except Exception as error:  # onnxruntime's exceptions have no other base
+            raise DetectorError(
+                f"{self.path} does not run at {size}. Set `input_size` to a size that it was exported for.\n"
+                f"Cause: {str(error).strip()}"
+            ) from error
+
+    def require_probabilities(self, scores: np.ndarray) -> None:
+        # Dequantising can overshoot by a rounding error.
+        if not ((scores > -0.01) & (scores < 1.01)).all():
+            raise self.unsupported("What should be its scores does not lie between 0 and 1.")
+
+    def unsupported(self, reason: str) -> DetectorError:
+        """The error for a sound file whose boxes could only be guessed at."""
+        lines = [
+            f"facegate cannot tell how to get boxes from {self.path}. {reason}",
+            *(f"  input {tensor}" for tensor in self.inputs),
+            *(f"  output {tensor}" for tensor in self.outputs),
+            'To gate it as it is, run it in a function of your own with kind = "python"; '
+            "see docs/your-detector.md.",
+        ]
+        return DetectorError("\n".join(lines))
