@@ -6,8 +6,8 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from .base import Detector, DetectorError
-from .weights import finite
+from ..base import Detector, DetectorError
+from ..weights import finite
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
 
@@ -65,6 +65,9 @@ class Session:
 
     def get_outputs(self) -> Any:
         return self._session.get_outputs()
+
+    def metadata(self) -> dict[str, str]:
+        return self._session.get_modelmeta().custom_metadata_map
 
     def run(self, names: list[str] | None, inputs: dict[str, np.ndarray]) -> list[np.ndarray]:
         return finite([np.asarray(output) for output in self._session.run(names, inputs)], self._source)
