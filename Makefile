@@ -2,7 +2,7 @@
 PYTHON ?= python3
 PYTEST = .venv/bin/pytest -n auto
 
-.PHONY: gate photographs test test-mxnet paper benchmarks lint
+.PHONY: gate photographs test test-mxnet paper benchmarks verdicts lint
 
 gate: .venv/installed
 	$(PYTEST) tests/test_gate.py $(ARGS)
@@ -11,17 +11,21 @@ photographs: .venv/installed
 	$(PYTEST) tests/test_gate.py --facegate-config tests/photographs/facegate.toml $(ARGS)
 
 test: .venv/installed
-	$(PYTEST) --dist worksteal --ignore tests/test_gate.py $(ARGS)
+	$(PYTEST) --dist worksteal $(ARGS)
 
 test-mxnet: .venv-mxnet/installed
 	.venv-mxnet/bin/pytest -n auto tests/mxnet $(ARGS)
 
 paper: .venv/installed
-	$(PYTEST) tests/test_gate.py --facegate-config benchmarks/paper/facegate.toml --snapshot-update $(ARGS)
+	.venv/bin/facegate record --config benchmarks/paper/facegate.toml $(ARGS)
 	.venv/bin/python benchmarks/paper/questions.py
 
 benchmarks: .venv-peers/installed
 	for name in sweeps distortions scale report qualhog; do .venv-peers/bin/python benchmarks/$$name.py || exit; done
+
+verdicts: .venv/installed
+	.venv/bin/facegate record --config benchmarks/verdicts/facegate.toml
+	.venv/bin/python benchmarks/verdicts/simulate.py
 
 lint: .venv/installed
 	.venv/bin/ruff check .

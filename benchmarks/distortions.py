@@ -15,7 +15,7 @@ from peer import PERTURBERS
 
 from facegate.distortions import DISTORTIONS, distort
 from facegate.evaluation.datasets import DatasetConfig, load_dataset
-from facegate.evaluation.gate.run import one_thread
+from facegate.evaluation.threads import one_thread
 
 FACES = np.array([[100.0, 100, 200, 220], [400, 300, 480, 400], [700, 200, 900, 450]])
 

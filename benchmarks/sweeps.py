@@ -18,7 +18,7 @@ from facegate.detectors.yunet import YuNet
 from facegate.evaluation.config import load_config
 from facegate.evaluation.datasets import load_dataset
 from facegate.evaluation.datasets.known import fetch_known
-from facegate.evaluation.gate.scenes import Scenes
+from facegate.evaluation.inference import DistortedImages
 
 LEVELS = {
     "brightness": [5, 10, 20, 30, 40],
@@ -68,16 +68,16 @@ def peer() -> None:
 def _detector_alone(config_path: Path, share: int) -> tuple[float, int]:
     cv2.setNumThreads(1)
     config, detector, seconds = load_config(config_path), OpenCvYuNet(WEIGHTS), 0.0
-    scenes = Scenes(config)
+    images = DistortedImages(config)
     work = [
         (sample, name, level)
         for name, distortion in config.distortions.items()
         for level in distortion.levels
         if name == "clean" or not distortion.is_identity(level)
-        for sample in scenes.dataset.samples
+        for sample in images.dataset.samples
     ][::FLOOR_STRIDE][share::CORES]
     for inference in work:
-        image = cv2.cvtColor(scenes.image(*inference), cv2.COLOR_RGB2BGR)
+        image = cv2.cvtColor(images.image(*inference), cv2.COLOR_RGB2BGR)
         start = time.perf_counter()
         detector(image)
         seconds += time.perf_counter() - start
@@ -120,7 +120,7 @@ def three() -> None:
     project.pytest("--snapshot-update")
     cold = project.results()["inferences"]
     project.config.write_text(config(0.55))
-    project.pytest("--snapshot-update")
+    project.pytest("--snapshot-update", "--facegate-accept=Another threshold")
     again = project.results()["inferences"]
     print(f"one of three detectors changed: {again} of {cold} inferences, {again / cold:.2f}")
 

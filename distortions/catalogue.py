@@ -44,6 +44,10 @@ class Distortion:
     def is_identity(self, level: float) -> bool:
         return self.lossless and level == self.neutral
 
+    def uses_labels(self, level: float) -> bool:
+        """Whether the pixels depend on where the faces are."""
+        return "faces" in self.inputs and not self.is_identity(level)
+
     def sides(self, levels: Iterable[float]) -> list[list[float]]:
         """The levels from mild to harsh: one list, or two where they lie on both sides of the neutral one."""
         ordered = sorted(levels)

@@ -19,4 +19,6 @@ def nearest(wrong: object, choices: Iterable[str]) -> str:
     close = get_close_matches(str(wrong).lower(), choices, n=1, cutoff=0.5)
     if close:
         return f"did you mean {close[0]!r}?"
-    return "choose from " + ", ".join(choices[:20]) + (", …" if len(choices) > 20 else "")
+    if len(choices) > 20:
+        choices[20:] = ["…"]
+    return "choose from " + ", ".join(choices)

@@ -1,10 +1,72 @@
-"""Writing and naming files safely."""
+"""Reading, writing and naming files safely."""
 
 import hashlib
 import json
 import re
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+
+from .errors import FacegateError
+
+MAX_FILE_BYTES = 2**30
+"""Twice the largest label file of COCO."""
+
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+
+
+def refuse_lfs_pointer(content: bytes, name: object) -> None:
+    """A clone without Git LFS has a few lines of text in place of each large file."""
+    if content.startswith(_LFS_POINTER):
+        raise FacegateError(
+            f"{name} is a Git LFS pointer, not the file itself. "
+            "Run `git lfs pull`; on GitHub Actions, give actions/checkout `lfs: true`."
+        )
+
+
+def refuse_lfs_file(path: Path) -> None:
+    with path.open("rb") as file:
+        refuse_lfs_pointer(file.read(len(_LFS_POINTER)), path)
+
+
+def merge_conflict_line(text: str) -> int | None:
+    """Where the first of git's conflict markers stands."""
+    if "<<<<<<< " in text and (marker := re.search(r"^<{7} ", text, re.MULTILINE)):
+        return text.count("\n", 0, marker.start()) + 1
+    return None
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        if path.is_dir():
+            raise FacegateError(f"{path} is a folder, and a file is needed")
+        if (size := path.stat().st_size) > MAX_FILE_BYTES:
+            raise FacegateError(f"{path} has {size:,} bytes; the limit is {MAX_FILE_BYTES:,} (1 GiB)")
+        refuse_lfs_file(path)
+        yield
+    except OSError as error:
+        raise FacegateError(f"cannot read {path}: {error.strerror}") from None
+
+
+def read_bytes(path: Path) -> bytes:
+    """The content of a file of at most `MAX_FILE_BYTES`."""
+    with _reading(path):
+        return path.read_bytes()
+
+
+def read_text(path: Path) -> str:
+    """UTF-8 text without its byte-order mark, with every line ending made a line feed."""
+    try:
+        with _reading(path):
+            text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise FacegateError(f"{path}, line {line}: this is not UTF-8 text; save the file as UTF-8") from None
+    if line := merge_conflict_line(text):
+        raise FacegateError(f"{path}, line {line}: this is an unresolved merge conflict")
+    return text
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:

@@ -1,98 +1,106 @@
-"""How often the gate fails a model that is as good, and how often it catches one that is a little worse.
+"""How often the gate fails a model that is as good, and how often it catches one that is worse.
 
-Run: python benchmarks/verdicts/simulate.py [CANDIDATES [CONFIG]]
+Run: facegate record --config benchmarks/verdicts/facegate.toml
+     python benchmarks/verdicts/simulate.py [RUNS [CONFIG]]
 
 For each simulated release, a coin per image gives the baseline one of the two detectors and the candidate
-the other. The verdicts come from the gate's own code. Detections are cached, so a second run is quick.
+the other. Losses are then planted in the candidate's detections. The verdicts come from the gate's own code.
 """
 
 import sys
-from collections import Counter
+from collections import defaultdict
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
-from tqdm import trange
+from releases import Model, Outcome, Recordings
+from tqdm import tqdm
 
-from facegate.evaluation.config import Config, load_config
-from facegate.evaluation.datasets import Sample
-from facegate.evaluation.gate.cases import Curve
-from facegate.evaluation.gate.detector_trial import pair_summaries
-from facegate.evaluation.gate.run import one_thread, open_sweep
-from facegate.evaluation.gate.settings import GateConfig
-from facegate.evaluation.gate.verdicts import Paired, judge
-from facegate.evaluation.metrics import ImageScore, score_image, summarise
+from facegate.evaluation.threads import cores
 
-LOSS = 0.05
-TOLERANCES = ("auto", 0.02, 0.05)
-LOSSES = ("other faces at each level", "the same faces at every level")
+SIZES = (20, 40)
+MONOTONY = "A failed candidate still fails after more of its true detections are removed"
 
 
-def without(score: ImageScore, lost: np.ndarray, sample: Sample) -> ImageScore:
-    dropped = (score.matches >= 0) & np.append(lost, [False, False])[score.matches]
-    if not dropped.any():
-        return score
-    return score_image(sample.faces, sample.ignored, score.detections[~dropped], sample.width, sample.height)
+@cache
+def recordings(path: Path) -> Recordings:
+    return Recordings(path)
 
 
-def fails(config: Config, curve: Curve, levels: list[Paired]) -> bool:
-    if judge(config, curve, Paired.mean(levels), whole_curve=True).worse:
-        return True
-    return any(judge(config, curve, level).worse for level in levels)
+def worse_models(data: Recordings, before: Model, equal: Model, chance: np.random.Generator) -> dict:
+    """By description: the baseline, the candidate, and the faces that are marked as a group."""
+    faces, images = data.first_face[-1], len(data.samples)
+    blind = frozenset(chance.choice(images, round(0.04 * images), replace=False).tolist())
+    marked, draw = chance.random(faces) < 0.2, chance.random(faces)
+    return {
+        "Otherwise identical, blind on 4% of images": (before, replace(before, blind=blind), None),
+        "Retrained, blind on 4% of images": (before, replace(equal, blind=blind), None),
+        "The same 3% of faces lost everywhere": (before, equal.losing(draw < 0.03, data.distortions), None),
+        "A fifth of the faces loses a quarter, the others gain as many": (
+            before.losing(~marked & (draw < 1 / 16), data.distortions),
+            equal.losing(marked & (draw < 1 / 4), data.distortions),
+            marked,
+        ),
+        "False boxes doubled": (before, replace(equal, doubles_false_boxes=True), None),
+    }
 
 
-def main(candidates: int, path: Path) -> None:
-    config = load_config(path)
-    with one_thread(), open_sweep(config, threads=1) as sweep:
-        samples = sweep.scenes.dataset.samples
-        scores = {
-            (case.curve.detector, case.curve.distortion, case.level): sweep.scenes.score(
-                sweep.run(case).detections, case.curve.distortion, case.level
-            )
-            for case in config.cases()
-        }
-    configs = {tolerance: replace(config, gate=GateConfig(tolerance=tolerance)) for tolerance in TOLERANCES}
-    chance, counts, keys = np.random.default_rng(0), Counter(), [sample.digest for sample in samples]
+def simulate(path: Path, seed: int) -> list[tuple[str, bool]]:
+    data, chance, rows = recordings(path), np.random.default_rng(seed), []
+    coins = chance.integers(2, size=len(data.samples))
+    before, equal, everything = Model(coins), Model(1 - coins), np.arange(len(coins))
+    failed = []
 
-    def lose() -> list[np.ndarray]:
-        return [chance.random(len(sample.faces)) < LOSS for sample in samples]
+    def judge(old: Model, new: Model, images: np.ndarray, marked: np.ndarray | None = None) -> Outcome:
+        groups = data.groups(images, marked)
+        return data.release(data.curves(old, new, images, groups), groups)
 
-    for _ in trange(candidates, disable=None):
-        coins, alarms = chance.integers(2, size=len(samples)), set()
-        for name, distortion in config.distortions.items():
-            paired, lasting = {kind: [] for kind in ("as good", *LOSSES)}, lose()
-            for level in distortion.levels:
-                both = list(
-                    zip(scores["plain", name, level], scores["mirrored", name, level], coins, strict=True)
-                )
-                before = summarise([image[image[2]] for image in both], keys)
-                now = [image[1 - image[2]] for image in both]
-                worse = (list(map(without, now, lost, samples)) for lost in (lose(), lasting))
-                for kind, candidate in zip(paired, (now, *worse), strict=True):
-                    paired[kind].append(pair_summaries(before, summarise(candidate, keys)))
-            for tolerance, gate in configs.items():
-                failed = [
-                    kind for kind, levels in paired.items() if fails(gate, Curve("plain", name), levels)
-                ]
-                counts.update((tolerance, name, kind) for kind in failed)
-                alarms |= {tolerance} if "as good" in failed else set()
-        counts.update(alarms)
+    def note(name: str, caught: bool, outcome: Outcome, *release: object) -> None:
+        rows.append((name, caught))
+        if outcome.failed:
+            failed.append(release)
 
-    def shares(keys: list[object]) -> str:
-        return " | ".join(f"{counts[key] / candidates:.1%}" for key in keys)
+    groups = data.groups(everything)
+    curves = data.curves(before, equal, everything, groups)
+    for size in *SIZES, len(coins):
+        images = np.sort(chance.choice(everything, size, replace=False))
+        outcome = data.release(curves, groups) if size == len(coins) else judge(before, equal, images)
+        note(f"Equal, {size} images: regressed", bool(outcome.findings), outcome, before, equal, images, None)
+        rows.append((f"Equal, {size} images: inconclusive", outcome.failed and not outcome.findings))
+    for name, (old, new, marked) in worse_models(data, before, equal, chance).items():
+        outcome = judge(old, new, everything, marked)
+        note(name, bool(outcome.findings), outcome, old, new, everything, marked)
+    lost = chance.random(data.first_face[-1]) < 0.05
+    for name in data.distortions[1:]:
+        new = equal.losing(lost, [name])
+        outcome = data.release(curves | {name: data.curve(name, before, new, everything, groups)}, groups)
+        named = any(finding.distortion == name for finding in outcome.findings)
+        note(f"The same 5% lost under {name}", named, outcome, before, new, everything, None)
+        rows.append(("The same 5% lost under one distortion, on average", named))
 
-    faces = sum(len(sample.faces) for sample in samples)
-    print(f"{len(samples)} images, {faces} faces, {candidates} candidates; tolerances {TOLERANCES}")
-    print(f"| As good as the baseline, and fails | {shares(list(TOLERANCES))} |")
-    for kind in LOSSES:
-        print(f"Loses {LOSS:.0%} of its found faces under one distortion, {kind}, and fails there:")
-        for name in config.distortions:
-            print(f"| {name} | {shares([(tolerance, name, kind) for tolerance in TOLERANCES])} |")
+    # Damage that is heaped on a few images is what could buy an allowance.
+    for place in chance.permutation(len(failed))[:2]:
+        old, new, images, marked = failed[place]
+        hit = np.isin(everything, chance.choice(images, chance.integers(1, 6), replace=False))
+        faces = np.repeat(hit, np.diff(data.first_face)) | (
+            chance.random(len(lost)) < chance.choice([0, 0.01])
+        )
+        rows.append((MONOTONY, judge(old, new.losing(faces, data.distortions), images, marked).failed))
+    return rows
+
+
+def main(runs: int, path: Path) -> None:
+    outcomes = defaultdict(list)
+    with ProcessPoolExecutor(cores()) as pool:
+        for rows in tqdm(pool.map(simulate, [path] * runs, range(runs)), total=runs, disable=None):
+            for name, happened in rows:
+                outcomes[name].append(happened)
+    for name, values in outcomes.items():
+        print(f"| {name} | {np.mean(values):.1%} of {len(values)} |")
 
 
 if __name__ == "__main__":
-    arguments = sys.argv[1:]
-    main(
-        int(arguments[0]) if arguments else 200,
-        Path(*arguments[1:] or [Path(__file__).parent, "facegate.toml"]),
-    )
+    default_config = Path(__file__).with_name("facegate.toml")
+    main(int(sys.argv[1]) if sys.argv[1:] else 200, Path(sys.argv[2]) if sys.argv[2:] else default_config)

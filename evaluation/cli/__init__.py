@@ -7,7 +7,7 @@ import click
 
 from ..errors import USER_ERRORS
 
-COMMANDS = ["init", "check", "show", "score", "niqe", "train", "report"]
+COMMANDS = ["init", "check", "record", "run", "show", "score", "niqe", "train", "report"]
 
 
 class _Commands(click.Group):

@@ -7,9 +7,11 @@ import numpy as np
 
 from ..config import Config
 from ..datasets import Dataset, load_dataset
-from ..gate.diagnosis import diagnose
-from ..gate.run import cores
+from ..phrases import counted
 from ..report.escaping import one_line
+from ..threads import cores
+from .collection import why_pytest_misses_the_gate
+from .diagnosis import diagnose
 from .options import config_option, open_config
 
 
@@ -38,12 +40,15 @@ def command(config_path: Path | None) -> None:
             click.secho(f"  problem: {one_line(mistake)}", fg="red")
         mistakes += len(diagnosis.mistakes)
         seconds += (diagnosis.seconds_per_image or 0) * passes * len(dataset.samples) / cores()
+    if cause := why_pytest_misses_the_gate(config):
+        click.secho(f"problem: {one_line(cause)}", fg="red")
+        mistakes += 1
     if seconds:
         duration = f"{seconds / 60:.0f} min" if seconds > 120 else f"{max(seconds, 1):.0f} s"
         click.echo(
             f"Estimated time in the detectors: {duration} on {cores()} cores, for {passes} passes each."
         )
-    click.echo(f"{mistakes} problem{'s' * (mistakes > 1)} to fix." if mistakes else "Ready to run.")
+    click.echo(f"{counted(mistakes, 'problem')} to fix." if mistakes else "Ready to run.")
     raise SystemExit(1 if mistakes else 0)
 
 

@@ -9,9 +9,9 @@ from typing import Any, get_args
 import click
 from jinja2 import Environment, FileSystemLoader
 
-from ..datasets.config import LabelFormat
-from ..datasets.text import read_text
+from ..config.dataset import LabelFormat
 from ..errors import FacegateError
+from ..files import read_text
 
 _FORMAT_OF_SUFFIX = {".csv": "csv", ".tsv": "csv", ".json": "coco"}
 
@@ -61,7 +61,7 @@ def command(
         raise FacegateError(
             f"{module} does not import TestFaceGate, so the gate would not run; rename it, and init again"
         )
-    click.echo("Next: `facegate check`, then `pytest -n auto --snapshot-update`, and commit baselines/.")
+    click.echo("Next: `facegate check`, then `facegate record`, and commit baselines/.")
 
 
 def _test_module() -> Path:
@@ -80,7 +80,9 @@ def _test_module() -> Path:
 
 
 def _matches(pattern: str) -> list[Path]:
-    return sorted(Path().glob(pattern)) if "*" in pattern else [Path(pattern)] * Path(pattern).exists()
+    if "*" in pattern:
+        return sorted(Path().glob(pattern))
+    return [Path(pattern)] if Path(pattern).exists() else []
 
 
 def _pytest_settings() -> dict[str, Any]:

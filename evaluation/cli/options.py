@@ -1,10 +1,13 @@
 """What several commands share."""
 
 from pathlib import Path
+from typing import NoReturn
 
 import click
 
 from ..config import Config, find_config, load_config
+from ..gate.results import Results
+from ..report import terminal_lines
 
 config_option = click.option(
     "--config",
@@ -16,3 +19,8 @@ config_option = click.option(
 
 def open_config(path: Path | None) -> Config:
     return load_config(path or find_config(Path()))
+
+
+def exit_with_verdict(results: Results, folder: Path) -> NoReturn:
+    click.echo("\n".join([*terminal_lines(results), f"Report: {folder / 'index.html'}"]))
+    raise SystemExit(0 if results.passed else 1)

@@ -6,10 +6,11 @@ from pathlib import Path
 import click
 
 from ..errors import USER_ERRORS, FacegateError
+from ..gate.consistency import outdated
 from ..gate.results import Results, read_results
 from ..gate.shards import merge
-from ..report import REPORT_FOLDER, terminal_lines, write_report
-from .options import config_option, open_config
+from ..report import REPORT_FOLDER, publish
+from .options import config_option, exit_with_verdict, open_config
 
 
 @click.command("report")
@@ -24,7 +25,7 @@ from .options import config_option, open_config
     help="The folder for the report.",
 )
 def command(results: tuple[Path, ...], config_path: Path | None, output: Path) -> None:
-    """Merge shards, render the report, and exit as the gate would.
+    """Merge shards, render the report, and exit with 0 only if the whole gate passed.
 
     RESULTS are results.json files, or their folders.
     """
@@ -33,11 +34,11 @@ def command(results: tuple[Path, ...], config_path: Path | None, output: Path) -
         merged = merge({str(path): read_results(path) for path in paths})
     except FacegateError as error:
         if not any(path.resolve().is_relative_to(output.resolve()) for path in paths):
-            write_report(Results(problems=[str(error)]), output)  # in place of an earlier pass
+            publish(Results(problems=[str(error)]), output)  # in place of an earlier pass
         raise
     config = open_config(config_path) if config_path else None
-    with suppress(*USER_ERRORS):  # it is needed only for the pictures
+    with suppress(*USER_ERRORS):  # a machine that only merges shards needs none
         config = config or open_config(None)
-    write_report(merged, output, config)
-    click.echo("\n".join([*terminal_lines(merged), f"Report: {output / 'index.html'}"]))
-    raise SystemExit(0 if merged.passed else 1)
+    if config and merged.passed:
+        merged = merged.with_problems(*outdated(merged, config))
+    exit_with_verdict(publish(merged, output, config), output)

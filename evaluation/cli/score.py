@@ -8,7 +8,7 @@ from typing import get_args
 import click
 import numpy as np
 
-from ..datasets.config import DatasetConfig, LabelFormat
+from ..config.dataset import DatasetConfig, LabelFormat
 from ..datasets.images import Frame
 from ..datasets.labels import Entry
 from ..datasets.loading import Catalogue, identify, read_catalogue

@@ -6,14 +6,14 @@ import click
 import numpy as np
 from PIL import Image
 
-from ..config import Config
+from ..baselines import RecordedSource, image_ids, parse, read_files
+from ..config import Case, Config, Curve
+from ..config.cases import plain_level
+from ..datasets import Dataset, Sample
 from ..errors import FacegateError, nearest
 from ..files import slug
-from ..gate.bench import Bench
-from ..gate.cases import Case, Curve, plain_level
-from ..gate.comparability import list_images
-from ..gate.rows import unpack
-from ..gate.run import open_sweep
+from ..gate.reference import align_level, baseline_name
+from ..inference import DistortedImages, live_source
 from ..metrics import score_image
 from ..report import drawing
 from ..report.folder import REPORT_FOLDER, ReportFolder
@@ -40,30 +40,19 @@ def command(
     """Draw one case: the labels in white, the baseline's boxes in blue, and the new boxes in orange."""
     config = open_config(config_path)
     case = _case(config, detector, distortion, level)
-    with open_sweep(config, cache=False) as sweep:
-        dataset = sweep.scenes.dataset
-        named = [sample for sample in dataset.samples if sample.name == image] or [
-            sample for sample in dataset.samples if f"/{sample.name}".endswith(f"/{Path(image).name}")
-        ]
-        if len(named) != 1:
-            names = [sample.name for sample in named or dataset.samples]
-            raise FacegateError(f"{image!r} is not one image of the dataset; {nearest(image, names)}")
-        sample = named[0]
-        pixels, frame = (
-            sweep.scenes.image(sample, distortion, case.level),
-            sweep.scenes.frame(sample, distortion, case.level),
-        )
-        sides = {"now": sweep.infer(case, sample, pixels)[0]}
-        baseline, listed = (
-            Bench(sweep).baseline(case.curve),
-            list_images(dataset)[dataset.samples.index(sample)],
-        )
-    if baseline and case.level in baseline.details and listed in baseline.images:
-        sides["baseline"] = unpack(baseline.details[case.level], len(baseline.images))[
-            baseline.images.index(listed)
-        ]
-    else:
+    images = DistortedImages(config)
+    sample = _sample(images.dataset, image)
+    pixels, frame = (
+        images.image(sample, distortion, case.level),
+        images.labels(sample, distortion, case.level),
+    )
+    with live_source(config, detector, images) as source:
+        sides = {"now": source.infer(distortion, case.level, sample, pixels).rows}
+    recorded = _recorded(config, case, images.dataset, sample)
+    if recorded is None:
         click.echo("baseline: none for this image at this level")
+    else:
+        sides["baseline"] = recorded
 
     zoom = max(1, _SMALLEST_SIDE // max(frame.width, frame.height))
     window, size = (0, 0, frame.width, frame.height), (frame.width * zoom, frame.height * zoom)
@@ -78,6 +67,27 @@ def command(
                 f"{side}: {score.found.sum()} of {score.faces} faces, {len(score.false_boxes)} false boxes"
             )
     click.echo(_save(picture, output, config, f"cases/{case.id}-{slug(sample.name)}.png"))
+
+
+def _sample(dataset: Dataset, image: str) -> Sample:
+    named = [sample for sample in dataset.samples if sample.name == image]
+    named = named or [sample for sample in dataset.samples if Path(sample.name).name == Path(image).name]
+    if len(named) != 1:
+        names = [sample.name for sample in named or dataset.samples]
+        raise FacegateError(f"{image!r} is not one image of the dataset; {nearest(image, names)}")
+    return named[0]
+
+
+def _recorded(config: Config, case: Case, dataset: Dataset, sample: Sample) -> np.ndarray | None:
+    files = read_files(config.gate.baselines / case.curve.file)
+    if files is None:
+        return None
+    baseline = parse(files, baseline_name(config, case.curve))
+    alignment = align_level(config, case, baseline, image_ids(dataset))
+    if case.level not in baseline.levels or sample.name not in alignment.places:
+        return None
+    [rows] = RecordedSource(baseline, alignment).detections(case.curve.distortion, case.level, [sample])
+    return rows
 
 
 def _case(config: Config, detector: str, distortion: str, level: float) -> Case:

@@ -11,6 +11,7 @@ from ..report.outputs import write_outputs
 from ..report.text import terminal_table
 from ..study import Study, StudyConfig, study_outputs
 from ..study.overlap import refuse_shared_images
+from ..study.settings import study_settings
 from ..study.training import evaluate, scores_folder, train
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -32,7 +33,7 @@ def command(config: Path, test: Path | None, output: Path, seed: int | None, job
     """Train the study's 64 SVMs. After an interruption, the same command goes on where it stopped."""
     jobs = jobs or min(os.cpu_count() or 1, 4)
     training = load_config(config)
-    dataset, settings = load_dataset(training.dataset), training.study or StudyConfig()
+    dataset, settings = load_dataset(training.dataset), study_settings(training) or StudyConfig()
 
     def run_training() -> None:
         chosen = training.gate.seed if seed is None else seed
@@ -44,7 +45,7 @@ def command(config: Path, test: Path | None, output: Path, seed: int | None, job
 
     testing = load_config(test)
     test_set = load_dataset(testing.dataset)
-    test_settings = (testing.study or settings).model_copy(update={"models": output})
+    test_settings = (study_settings(testing) or settings).model_copy(update={"models": output})
     study = Study(test_settings, test_set, testing.gate.seed)
     refuse_shared_images(dataset, test_set)
     study.check()

@@ -1,14 +1,16 @@
 """COCO's annotation file."""
 
+import json
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from pydantic import TypeAdapter
 
 from ..errors import FacegateError
+from ..files import read_text
 from .json_file import Identifier, Record, parse_json
 from .labels import Box, Entry, Label, Labels, from_corner, stated_size
-from .text import read_text
 
 
 class _Image(Record):
@@ -16,6 +18,7 @@ class _Image(Record):
     file_name: str
     width: float | None = None
     height: float | None = None
+    attributes: Any = None
 
 
 class _Annotation(Record):
@@ -24,6 +27,7 @@ class _Annotation(Record):
     category_id: Identifier | None = None
     iscrowd: bool | None = None
     ignore: bool | None = None
+    attributes: Any = None
 
 
 class _Category(Record):
@@ -51,6 +55,7 @@ def read(path: Path) -> Labels:
         )
         for index, image in enumerate(file.images)
     }
+    of_image = {image.id: _attributes(image.attributes) for image in file.images}
     for index, annotation in enumerate(file.annotations):
         where = f"{path}, annotations[{index}]"
         if annotation.image_id not in entries:
@@ -60,10 +65,22 @@ def read(path: Path) -> Labels:
             raise FacegateError(f"{where}: no category has the id {number}")
         category = "" if number is None else names.setdefault(number, number)
         ignore = bool(annotation.iscrowd or annotation.ignore)
+        attributes = of_image[annotation.image_id] | _attributes(annotation.attributes)
         entries[annotation.image_id].labels.append(
-            Label(where, from_corner(*annotation.bbox), category, ignore)
+            Label(where, from_corner(*annotation.bbox), category, ignore, attributes)
         )
     return Labels(list(entries.values()), names)
+
+
+def _attributes(table: Any) -> dict[str, str]:
+    """As CVAT and Datumaro write them. Only single values can name a group."""
+    if not isinstance(table, dict):
+        return {}
+    return {
+        name: value if isinstance(value, str) else json.dumps(value)
+        for name, value in table.items()
+        if isinstance(value, str | int | float)
+    }
 
 
 def _refuse_shared_ids(path: Path, key: str, records: Iterable[_Image | _Category]) -> None:

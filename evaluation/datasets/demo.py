@@ -14,9 +14,9 @@ import numpy as np
 
 from ...detectors.base import Image
 from ..errors import FacegateError
+from ..files import read_bytes
 from .images import read_image
 from .labels import Box, Entry, Label, Labels
-from .text import read_bytes
 
 SIZE = (224, 168)
 

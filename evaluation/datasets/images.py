@@ -14,7 +14,7 @@ from PIL import BmpImagePlugin, ExifTags, JpegImagePlugin, PngImagePlugin, TiffI
 
 from ...detectors.base import Image
 from ..errors import FacegateError
-from .text import read_bytes
+from ..files import read_bytes
 
 MAX_PIXELS = 250_000_000
 """Above the 200 megapixels of the largest phone cameras."""

@@ -11,9 +11,10 @@ import cv2
 import numpy as np
 
 from ...detectors.base import Image
+from ..config.dataset import DatasetConfig
 from ..errors import FacegateError
+from ..files import read_bytes
 from . import demo
-from .config import DatasetConfig
 from .folder import ImageFolder, clean_name
 from .images import Frame, decode, read_frame
 from .known import fetch_known
@@ -22,7 +23,6 @@ from .oddities import Oddities
 from .placement import place, refuse_fractions, refuse_misfit
 from .sample import Dataset, Sample
 from .selection import class_key, keep_faces, locate, select
-from .text import read_bytes
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..config.dataset import DatasetConfig
 from ..errors import FacegateError
-from .config import DatasetConfig
 from .images import Frame
 from .labels import Entry, Label
 from .oddities import Oddities

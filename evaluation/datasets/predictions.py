@@ -9,13 +9,14 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from ..errors import FacegateError, nearest
+from ..files import read_text
 from .blocks import read_blocks
 from .json_file import Identifier, Record, parse_json
 from .labels import Box
 from .loading import Catalogue
 from .oddities import Oddities
 from .selection import NameIndex
-from .text import files_at, read_text
+from .text import files_at
 
 
 class _Result(Record):

@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
+from ..config.dataset import DatasetConfig
 from ..errors import FacegateError, nearest
-from .config import DatasetConfig
 from .folder import ImageFolder, clean_name, without_suffix
 from .labels import Entry, Labels
 from .oddities import Oddities

@@ -1,47 +1,16 @@
-"""Files -> bytes, text, lines and numbers, with errors that say where."""
+"""Files -> lines and numbers, with errors that say where."""
 
 import math
 import os
 import re
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from ..errors import FacegateError
-
-MAX_FILE_BYTES = 2**30
-"""Twice the largest label file of COCO."""
+from ..files import read_text
 
 _AMBIGUOUS = re.compile(r"[+-]?[1-9]\d?([.,])\d{3}")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([., '\u00a0\u202f’])\d{3}(?:(?!\1)[.,]\d+)?")
-
-
-@contextmanager
-def _reading(path: Path) -> Iterator[None]:
-    try:
-        if path.is_dir():
-            raise FacegateError(f"{path} is a folder, and a file is needed")
-        if (size := path.stat().st_size) > MAX_FILE_BYTES:
-            raise FacegateError(f"{path} has {size:,} bytes; the limit is {MAX_FILE_BYTES:,} (1 GiB)")
-        yield
-    except OSError as error:
-        raise FacegateError(f"cannot read {path}: {error.strerror}") from None
-
-
-def read_bytes(path: Path) -> bytes:
-    """The content of a file of at most `MAX_FILE_BYTES`."""
-    with _reading(path):
-        return path.read_bytes()
-
-
-def read_text(path: Path) -> str:
-    """UTF-8 text without its byte-order mark, with every line ending made a line feed."""
-    try:
-        with _reading(path):
-            return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise FacegateError(f"{path}, line {line}: this is not UTF-8 text; save the file as UTF-8") from None
 
 
 def read_lines(path: Path) -> Iterator[tuple[str, str]]:

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import FacegateError
+from ..files import read_bytes
 from .oddities import Oddities
 from .selection import NameIndex
-from .text import read_bytes
 
 SETTINGS = ("easy", "medium", "hard")
 

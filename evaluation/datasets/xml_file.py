@@ -6,7 +6,8 @@ from pathlib import Path
 from xml.parsers import expat
 
 from ..errors import FacegateError
-from .text import read_bytes, row_numbers
+from ..files import read_bytes
+from .text import row_numbers
 
 MAX_DEPTH = 200
 

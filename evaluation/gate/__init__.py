@@ -1,1 +1,1 @@
-"""Config -> detections -> scores -> verdicts. `run.run_gate` does it all, without pytest."""
+"""Detections -> evidence -> verdicts. `run.run_gate` does it all, without pytest."""

@@ -1,30 +1,37 @@
-"""results.json: all that a report needs, apart from the pictures."""
+"""results.json: all that a report needs, apart from the pictures. Fields may be added, and never renamed."""
 
 import json
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import Field, ValidationError
 
 from ..chart import Figure, Table
-from ..datasets.text import read_text
+from ..config import Case, Curve
 from ..errors import FacegateError
-from .cases import Case, Curve
+from ..files import read_text
+from .records import Record
 
 FORMAT = 1
 Verdict = Literal[
-    "pass", "improved", "regressed", "not_comparable", "no_baseline", "error", "recorded", "skipped"
+    "pass",
+    "improved",
+    "regressed",
+    "inconclusive",
+    "not_comparable",
+    "no_baseline",
+    "error",
+    "recorded",
+    "skipped",
 ]
-FAILING = ("error", "not_comparable", "no_baseline", "regressed")
+FAILING: tuple[Verdict, ...] = ("error", "not_comparable", "regressed", "inconclusive", "no_baseline")
+"""Of several, the first stands for all."""
+Reason = Literal["limit", "beyond chance", "collapse", "one-sided", "blind images"]
 Level = int | float
 Box = list[float]
 
 
-class _Record(BaseModel):
-    model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
-
-
-class Change(_Record):
+class WorseImage(Record):
     """An image on which the candidate did worse. Each list of boxes holds the largest few."""
 
     image: str
@@ -39,7 +46,7 @@ class Change(_Record):
     new_boxes: list[Box]
 
 
-class Group(_Record):
+class GroupRecall(Record):
     """Recall among the faces that have one value of one attribute."""
 
     attribute: str
@@ -47,56 +54,113 @@ class Group(_Record):
     faces: int
     recall: float
     baseline: float | None = None
+    interval: tuple[float, float] | None = None
+    """Of `recall`, with 95% confidence."""
+    too_small: bool = False
+    """Whether it is on too few images for a loss to be told from chance."""
 
 
-class Judged(_Record):
-    """A level, or a curve with its metrics averaged over its levels."""
+class Finding(Record):
+    """A drop that fails."""
+
+    distortion: str | None
+    """None for the mean over the whole matrix."""
+    level: Level | None
+    """None for the mean over a curve."""
+    metric: str
+    group: str
+    """Empty for all faces."""
+    baseline: float
+    now: float
+    allowed: float
+    reason: Reason
+
+
+class Doubt(Record):
+    """A curve on which the images are too few to rule out a large drop."""
+
+    distortion: str
+    metric: str
+    drop: float
+    bound: float
+    images_needed: int
+
+
+class Explanation(Record):
+    """What the detections tell of why the candidate differs."""
+
+    threshold: Literal["raised", "lowered"] | None
+    """Set if it is the baseline's model at another score threshold."""
+    matching_threshold: float | None
+    """The one at which it would give the baseline's boxes, if that can be told."""
+    other_scale: bool
+    recall_at_equal_false_boxes: tuple[float, float]
+    """The baseline's and the candidate's, over the whole matrix."""
+
+
+class Judged(Record):
+    """The outcome of one test."""
 
     detector: str
-    distortion: str
     verdict: Verdict
     message: str = ""
     metrics: dict[str, float] = Field(default_factory=dict)
+    """Where there is a `baseline`, both are over the images that were compared."""
     baseline: dict[str, float] = Field(default_factory=dict)
-    allowed: dict[str, float] = Field(default_factory=dict)
-    errors: dict[str, float] = Field(default_factory=dict)
-    """Standard errors of the paired differences."""
-    worse: list[str] = Field(default_factory=list)
-    better: list[str] = Field(default_factory=list)
-    groups: list[Group] = Field(default_factory=list)
+    findings: list[Finding] = Field(default_factory=list)
+    groups: list[GroupRecall] = Field(default_factory=list)
+    lost: int = 0
+    """Faces that the baseline found and the candidate did not, summed over the levels."""
+    gained: int = 0
 
     @property
     def failed(self) -> bool:
         return self.verdict in FAILING
 
 
-class LevelResult(Judged):
+class CurveResult(Judged):
+    """Its metrics are means over its levels."""
+
+    distortion: str
+    allowed: dict[str, float] = Field(default_factory=dict)
+    errors: dict[str, float] = Field(default_factory=dict)
+    """Standard errors of the paired differences."""
+    worse: list[str] = Field(default_factory=list)
+    better: list[str] = Field(default_factory=list)
+
+
+class LevelResult(CurveResult):
     level: Level
     spread: dict[str, float] = Field(default_factory=dict)
     unmet: list[str] = Field(default_factory=list)
+    """The requirements that it misses."""
     seconds_per_image: float | None = None
-    lost: int = 0
-    gained: int = 0
     new_false: int = 0
-    changes: list[Change] = Field(default_factory=list)
+    changes: list[WorseImage] = Field(default_factory=list)
     quality: list[tuple[float, int, int]] = Field(default_factory=list)
-    """With a study, per image: NIQE, faces found, faces."""
+    """Per image, if an add-on rates the images: its rating, the faces found, and the faces."""
 
     @property
     def case(self) -> Case:
         return Case(Curve(self.detector, self.distortion), self.level)
 
 
+class ReleaseResult(Judged):
+    """A detector as a whole. It fails if any of its tests does. Its metrics are means over all its levels."""
+
+    cause: Literal["threshold"] | None = None
+    explanation: Explanation | None = None
+    doubts: list[Doubt] = Field(default_factory=list)
+    recall_bound: float | None = None
+    """With 95% confidence, the most that recall fell on any curve."""
+
+
 class AuprResult(LevelResult):
     model: str
     aupr: float | None
 
-    @property
-    def case(self) -> Case:
-        return Case(Curve(self.detector, self.distortion, study=True), self.level)
 
-
-class Axis(_Record):
+class Axis(Record):
     """What a report needs to know of a distortion."""
 
     levels: list[Level]
@@ -106,16 +170,29 @@ class Axis(_Record):
     logarithmic: bool
 
 
-class DetectorInfo(_Record):
+class Probe(Record):
+    """A detector's boxes on one image, by which two machines can be shown to have run the same model."""
+
+    distortion: str
+    level: Level
+    image: str
+    boxes: list[Box]
+
+
+class DetectorInfo(Record):
     identity: dict[str, Any]
     changes: list[str] = Field(default_factory=list)
     """Since the baseline."""
     z: float
+    """How unlikely a level's drop has to be to fail, in standard deviations of a normal distribution."""
     automatic: bool
     """Whether its tolerance on recall is "auto"."""
+    probes: list[Probe] = Field(default_factory=list)
 
 
-class Results(_Record):
+class Results(Record):
+    """True if the run passed, so that `assert run_gate(...)` does what it says."""
+
     format: int = FORMAT
     config: str = ""
     """Its fingerprint."""
@@ -133,20 +210,43 @@ class Results(_Record):
     detectors: dict[str, DetectorInfo] = Field(default_factory=dict)
     distortions: dict[str, Axis] = Field(default_factory=dict)
     levels: list[LevelResult] = Field(default_factory=list)
-    curves: list[Judged] = Field(default_factory=list)
+    curves: list[CurveResult] = Field(default_factory=list)
+    releases: list[ReleaseResult] = Field(default_factory=list)
+    evidence: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    """In a shard, per detector, what `facegate report` needs to judge its release."""
+    # An add-on fills the rest.
     aupr: list[AuprResult] = Field(default_factory=list)
-    aupr_curves: list[Judged] = Field(default_factory=list)
+    aupr_curves: list[CurveResult] = Field(default_factory=list)
     fitted_niqe: bool = False
     study_figures: list[Figure] = Field(default_factory=list)
     study_tables: list[Table] = Field(default_factory=list)
 
     @property
     def judged(self) -> list[Judged]:
-        return [*self.levels, *self.curves, *self.aupr, *self.aupr_curves]
+        return [*self.levels, *self.curves, *self.releases, *self.aupr, *self.aupr_curves]
+
+    @property
+    def levels_run(self) -> int:
+        return len(self.levels) + len(self.aupr)
 
     @property
     def passed(self) -> bool:
         return not self.problems and not any(result.failed for result in self.judged)
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __repr__(self) -> str:
+        """Short, as a failed `assert` prints it."""
+        causes = [*self.problems, *(row.message for row in (*self.releases, *self.judged) if row.failed)]
+        return f"<Results: failed: {causes[0]}>" if causes else "<Results: passed>"
+
+    def with_problems(self, *problems: str) -> "Results":
+        return self.model_copy(update={"problems": list(dict.fromkeys([*self.problems, *problems]))})
+
+
+_ADDED_FIELDS = {"releases", "evidence"}
+"""The first release did not write these."""
 
 
 def read_results(path: Path) -> Results:
@@ -154,7 +254,7 @@ def read_results(path: Path) -> Results:
         document = json.loads(read_text(path))
         if document["format"] > FORMAT:
             raise FacegateError(f"{path} has the newer format {document['format']}; upgrade facegate")
-        if missing := Results.model_fields.keys() - document.keys():
+        if missing := Results.model_fields.keys() - _ADDED_FIELDS - document.keys():
             raise ValueError(f"it lacks {', '.join(sorted(missing))}")
         return Results.model_validate(document)
     except ValidationError as error:

@@ -1,77 +1,68 @@
-"""The gate without pytest, for scripts and notebooks."""
+"""The gate without pytest: for the commands, scripts and notebooks."""
 
-import os
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager
+import sys
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from contextlib import ExitStack, closing
 from pathlib import Path
-from queue import SimpleQueue
-from tempfile import TemporaryDirectory
 
-import cv2
-from threadpoolctl import threadpool_limits
-
-from ..config import Config, load_config
-from .bench import Bench
-from .cases import Case
-from .ledger import Ledger
+from ..config import Case, Config, load_config
+from ..inference import DistortedImages
+from ..threads import cores, one_thread
+from .coordinator import Coordinator
+from .options import Options
 from .results import Results
-from .sweep import Sweep
-from .trial import Outcome
-
-
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """For OpenCV and BLAS. Where each core has a worker, more threads only get in each other's way."""
-    before = cv2.getNumThreads()
-    cv2.setNumThreads(1)
-    try:
-        with threadpool_limits(1):
-            yield
-    finally:
-        cv2.setNumThreads(before)
-
-
-@contextmanager
-def open_sweep(config: Config, *, cache: bool = True, threads: int | None = None) -> Iterator[Sweep]:
-    with (
-        TemporaryDirectory() as scratch,
-        closing(Sweep(config, Path(scratch), cache=cache, threads=threads)) as sweep,
-    ):
-        yield sweep
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+from .shards import cases_of_shard
+from .worker import Worker, WorkerOptions
 
 
 def run_gate(
-    config: Config | str | Path, *, update: bool = False, cache: bool = True, workers: int | None = None
+    config: Config | str | Path,
+    *,
+    update: bool = False,
+    accept: str | None = None,
+    cache: bool = True,
+    workers: int | None = None,
+    shard: tuple[int, int] | None = None,
 ) -> Results:
     """Check the whole matrix, or with `update` record it. `workers` defaults to one per core."""
     config = config if isinstance(config, Config) else load_config(config)
-    ledger, workers = Ledger(config, updating=update), workers or cores()
-    idle = SimpleQueue[Bench]()
+    options = Options(mode="record" if update else "gate", accept=accept, cache=cache, shard=shard)
+    return run(config, options, workers or cores(), lambda line: print(line, file=sys.stderr))
 
-    def check(case: Case) -> Outcome:
-        bench = idle.get()
-        try:
-            return bench.check(case)
-        finally:
-            idle.put(bench)
 
-    # Threads are enough: OpenCV and onnxruntime let go of the GIL, and a user's detector has its own process.
+def run(config: Config, options: Options, workers: int, write: Callable[[str], None]) -> Results:
+    """Threads are enough: OpenCV and onnxruntime release the GIL, and a user's code has its own process."""
+    cases, images = cases_of_shard(config, options.shard), DistortedImages(config)
     with ExitStack() as stack:
-        scratch = Path(stack.enter_context(TemporaryDirectory()))
+        coordinator = stack.enter_context(closing(Coordinator(config, options, cases, write)))
         if workers > 1:
             stack.enter_context(one_thread())
-        for _ in range(workers):
-            sweep = Sweep(config, scratch, cache=cache, threads=1 if workers > 1 else None)
-            idle.put(Bench(stack.enter_context(closing(sweep)), "update" if update else "gate"))
-        pool = ThreadPoolExecutor(workers)
-        stack.callback(pool.shutdown, cancel_futures=True)
-        for case, outcome in zip(config.cases(), pool.map(check, config.cases()), strict=True):
-            ledger.add(outcome)
-            if case.level == config.matrix[case.curve][-1]:
-                ledger.close(case.curve)
-    return ledger.finish()
+        team = []
+        for number in range(workers):
+            own = WorkerOptions(
+                name=str(number),
+                scratch=coordinator.scratch,
+                cache=options.cache,
+                threads=1 if workers > 1 else None,
+                prove=options.shard is not None,
+            )
+            team.append(stack.enter_context(closing(Worker(config, images, coordinator, own))))
+        _complete_together(team, cases)
+        return coordinator.finish()
+
+
+def _complete_together(team: Sequence[Worker], cases: Sequence[Case]) -> None:
+    def work(worker: Worker) -> None:
+        worker.complete(cases)
+        worker.unload()
+
+    with ThreadPoolExecutor(len(team)) as pool:
+        try:
+            done, _ = wait([pool.submit(work, worker) for worker in team], return_when=FIRST_EXCEPTION)
+            for future in done:
+                future.result()
+        except BaseException:
+            for worker in team:
+                worker.interrupt()
+            raise

@@ -1,40 +1,76 @@
 """Splitting the matrix over machines, and putting the results together again."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-from ..config import Config
+from pydantic import ValidationError
+
+from ..config import Case, Config, Curve
 from ..errors import FacegateError
-from .cases import Curve
-from .ledger import same_model
-from .results import Results
+from ..runners.identity import same_model
+from .evidence import Evidence
+from .groups import Groups
+from .judge import judge_release, worst_result
+from .probes import joined_probes, probes_agree
+from .records import Record
+from .results import DetectorInfo, Judged, Results
+from .rules import Rules
+
+
+class ShardEvidence(Record):
+    """A shard's part of what a detector's release is judged on."""
+
+    rules: Rules
+    groups: Groups
+    levels: list[tuple[Case, Evidence]]
 
 
 def curves_of_shard(config: Config, index: int, count: int) -> set[Curve]:
     """Shards hold whole curves, so that each can judge and record its own. `index` starts at 1.
 
-    Each detector's levels are spread evenly, since detectors differ in speed. The study stays together.
+    Each detector's levels are spread evenly, since detectors differ in speed. Add-ons go to the last shard.
     """
-    total, chosen = Counter[int](), set()
+    shards = range(min(count, len(config.matrix)))
+    all_levels, chosen = Counter[int](), set()
     for detector in config.detectors:
-        own = Counter[int]()
-        curves = [Curve(detector, name) for name in config.distortions]
-        for curve in sorted(curves, key=lambda curve: -len(config.matrix[curve])):
-            shard = min(
-                range(min(count, len(config.matrix))), key=lambda shard, own=own: (own[shard], total[shard])
-            )
-            own[shard] += len(config.matrix[curve])
-            total[shard] += len(config.matrix[curve])
-            if shard == index - 1:
+        own_levels = Counter[int]()
+        for curve in sorted(config.curves(detector), key=lambda curve: -len(config.matrix[curve])):
+            _, _, emptiest = min((own_levels[shard], all_levels[shard], shard) for shard in shards)
+            own_levels[emptiest] += len(config.matrix[curve])
+            all_levels[emptiest] += len(config.matrix[curve])
+            if emptiest == index - 1:
                 chosen.add(curve)
-    return chosen | {curve for curve in config.matrix if curve.study and index == count}
+    if index == count:
+        chosen.update(curve for curve in config.matrix if curve.addon)
+    return chosen
+
+
+def cases_of_shard(config: Config, shard: tuple[int, int] | None) -> list[Case]:
+    """With no shard, all."""
+    curves = curves_of_shard(config, *shard) if shard else config.matrix
+    return [case for case in config.cases() if case.curve in curves]
 
 
 def merge(shards: Mapping[str, Results]) -> Results:
-    """The results of a single run, from its shards by file name. What does not add up is an error."""
-    (first_name, first), *others = shards.items()
-    if not others and first.shard is None:
-        return first
+    """A whole run's results, from one file or from its shards by name. What does not add up is an error."""
+    [first, *others] = shards.values()
+    merged = first
+    if others or first.shard:
+        _check_one_run(shards)
+        merged = _joined(shards)
+    if merged.levels_run < merged.tests:
+        held = f"only {merged.levels_run} of the matrix's {merged.tests} level tests"
+        return merged.with_problems(f"These results hold {held}, so they are no verdict on a release.")
+    if not merged.levels_run:
+        return merged.with_problems("No test of the gate ran.")
+    if not merged.releases and not merged.updating and any(row.verdict == "skipped" for row in merged.judged):
+        return merged.with_problems("Some of the curve tests did not run.")
+    return merged
+
+
+def _check_one_run(shards: Mapping[str, Results]) -> None:
+    first_name, first = next(iter(shards.items()))
     for name, shard in shards.items():
         if not shard.config:
             raise FacegateError(f"{name} is from a run that did not start: {'; '.join(shard.problems)}")
@@ -43,51 +79,87 @@ def merge(shards: Mapping[str, Results]) -> Results:
         if shard.shard is None or first.shard is None or shard.shard[1] != first.shard[1]:
             raise FacegateError(f"{name} and {first_name} are not shards of one run")
         if shard.updating != first.updating:
-            raise FacegateError(f"only one of {name} and {first_name} is from a --snapshot-update")
+            raise FacegateError(f"only one of {name} and {first_name} is from a recording")
     assert first.shard
-    count, seen = first.shard[1], Counter(shard.shard[0] for shard in shards.values() if shard.shard)
+    _, count = first.shard
+    seen = Counter(shard.shard for shard in shards.values())
     for index in range(1, count + 1):
-        if seen[index] != 1:
-            raise FacegateError(
-                f"shard {index}/{count} is {'given more than once' if seen[index] else 'missing'}"
-            )
+        if not seen[index, count]:
+            raise FacegateError(f"shard {index}/{count} is missing")
+        if seen[index, count] > 1:
+            raise FacegateError(f"shard {index}/{count} is given more than once")
 
-    merged = first.model_copy(deep=True, update={"shard": None})
-    for name, shard in others:
-        merged.dataset = merged.dataset or shard.dataset
-        if shard.dataset not in ({}, merged.dataset):
-            raise FacegateError(f"{name} is from another dataset than the other shards")
-        for detector, info in shard.detectors.items():
-            known = merged.detectors.setdefault(detector, info)
-            if not same_model(known.identity, info.identity):
-                raise FacegateError(f"{name} is from another model of {detector} than the other shards")
-            known.changes = sorted({*known.changes, *info.changes})
-        merged.inferences += shard.inferences
-        for part in (
-            "problems",
-            "notes",
-            "levels",
-            "curves",
-            "aupr",
-            "aupr_curves",
-            "study_figures",
-            "study_tables",
-        ):
-            getattr(merged, part).extend(getattr(shard, part))
-    merged.notes = list(dict.fromkeys(merged.notes))
-    for results in merged.levels, merged.curves:
-        results.sort(
-            key=lambda result: (
-                merged.order.index(result.detector),
-                [*merged.distortions].index(result.distortion),
-            )
+
+def _joined(shards: Mapping[str, Results]) -> Results:
+    parts = sorted(shards.values(), key=lambda shard: shard.shard or (0, 0))
+    first = parts[0]
+    fields: dict[str, Any] = {
+        name: [row for part in parts for row in getattr(part, name)]
+        for name, value in first
+        if isinstance(value, list) and name != "order"
+    }
+    for name in "problems", "notes":
+        fields[name] = list(dict.fromkeys(fields[name]))
+    distortions = list(first.distortions)
+    for name in "levels", "curves":
+        fields[name].sort(
+            key=lambda row: (first.order.index(row.detector), distortions.index(row.distortion))
         )
-    merged.detectors = {name: merged.detectors[name] for name in merged.order if name in merged.detectors}
-    ran = len({level.case for level in (*merged.levels, *merged.aupr)})
-    if ran < merged.tests:
-        merged.problems.append(f"The shards hold only {ran} of the matrix's {merged.tests} level tests.")
-    elif not merged.updating and any(
-        curve.verdict == "skipped" for curve in (*merged.curves, *merged.aupr_curves)
-    ):
-        merged.problems.append("Some of the curve tests did not run in any shard.")
-    return merged
+    fields |= {
+        "shard": None,
+        "inferences": sum(part.inferences for part in parts),
+        "dataset": _one_dataset(shards),
+        "detectors": _one_model_each(shards, first.order),
+        "evidence": {},
+    }
+    joined = first.model_copy(update=fields)
+    releases = [_release(name, shards, joined) for name in first.order]
+    return joined.model_copy(update={"releases": [release for release in releases if release]})
+
+
+def _one_dataset(shards: Mapping[str, Results]) -> dict[str, Any]:
+    dataset: dict[str, Any] = {}
+    for name, shard in shards.items():
+        dataset = dataset or shard.dataset
+        if shard.dataset not in ({}, dataset):
+            raise FacegateError(f"{name} is from another dataset than the other shards")
+    return dataset
+
+
+def _one_model_each(shards: Mapping[str, Results], order: Sequence[str]) -> dict[str, DetectorInfo]:
+    detectors: dict[str, DetectorInfo] = {}
+    for name, shard in shards.items():
+        for detector, info in shard.detectors.items():
+            known = detectors.get(detector, info)
+            if not same_model(known.identity, info.identity) or not probes_agree(known.probes, info.probes):
+                raise FacegateError(f"{name} is from another model of {detector} than the other shards")
+            changes, probes = (
+                sorted({*known.changes, *info.changes}),
+                joined_probes(known.probes, info.probes),
+            )
+            detectors[detector] = known.model_copy(update={"changes": changes, "probes": probes})
+    return {name: detectors[name] for name in order if name in detectors}
+
+
+def _release(detector: str, shards: Mapping[str, Results], joined: Results) -> Judged | None:
+    """As a single run would have judged it."""
+    parts = []
+    for name, shard in shards.items():
+        if detector in shard.evidence:
+            try:
+                parts.append(ShardEvidence.model_validate(shard.evidence[detector]))
+            except ValidationError:
+                raise FacegateError(f"{name} is damaged, or is from another version of facegate") from None
+    if not parts:  # a recording, in which each shard has judged its own part
+        own = [release for release in joined.releases if release.detector == detector]
+        return worst_result([release for release in own if release.failed] or own) if own else None
+    levels = [level for level in joined.levels if level.detector == detector]
+    curves = [curve for curve in joined.curves if curve.detector == detector]
+    carried = {case: evidence for part in parts for case, evidence in part.levels}
+    if any(level.baseline and level.case not in carried for level in levels):
+        raise FacegateError(f"the shards of {detector} are not all from this version of facegate")
+    evidence = {level.case: carried[level.case] for level in levels if level.case in carried}
+    rules, groups = parts[0].rules, parts[0].groups
+    return judge_release(
+        detector, rules, evidence, groups, [*levels, *curves], whole=len(levels) == rules.levels
+    )

@@ -1,5 +1,5 @@
 """Detections and labels -> scores."""
 
-from .summary import AREA_METRICS, GATED_METRICS, METRICS, ImageScore, Summary, score_image, summarise
+from .summary import AREA_METRICS, METRICS, ImageScore, Summary, score_image, summarise
 
-__all__ = ["AREA_METRICS", "GATED_METRICS", "METRICS", "ImageScore", "Summary", "score_image", "summarise"]
+__all__ = ["AREA_METRICS", "METRICS", "ImageScore", "Summary", "score_image", "summarise"]

@@ -5,6 +5,8 @@ zero, and the root of their sum of squares estimates the metric's standard error
 influences pairs them by image, without resampling.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 _RECALL_STEPS = np.linspace(0, 1, 101)
@@ -16,24 +18,31 @@ def standard_error(influence: np.ndarray) -> np.ndarray:
     return np.sqrt((influence**2).sum(axis=-1) * count / max(count - 1, 1))
 
 
-def average_precision(
+class Area(NamedTuple):
+    """Under a precision-recall curve."""
+
+    stepwise: float
+    interpolated: float
+    """COCO's mean of the precision envelope at 101 recalls."""
+    influence: np.ndarray
+    """Of each image on the step-wise area."""
+
+
+def precision_recall_area(
     scores: np.ndarray,
     hits: np.ndarray,
     images: np.ndarray,
     positives_per_image: np.ndarray,
     *,
     weights: np.ndarray | None = None,
-    interpolated: bool = False,
-) -> tuple[float, np.ndarray]:
-    """The area under the precision-recall curve, and each image's influence on it.
+) -> Area:
+    """`scores`, `hits`, `images` (indices) and `weights` have one entry per detection.
 
-    `scores`, `hits`, `images` (indices) and `weights` have one entry per detection. Equal scores count as
-    one threshold, so their order does not matter. The area is step-wise, or with `interpolated` COCO's mean
-    of the precision envelope at 101 recalls. The influence is always that on the step-wise area.
+    Equal scores count as one threshold, so their order does not matter.
     """
     positives = positives_per_image.sum()
     if positives == 0 or not np.any(hits):
-        return 0.0, np.zeros(len(positives_per_image))
+        return Area(0.0, 0.0, np.zeros(len(positives_per_image)))
     weights = np.ones(len(scores)) if weights is None else weights
     _, threshold = np.unique(-scores, return_inverse=True)
     found_at = np.bincount(threshold, weights * hits)
@@ -48,7 +57,5 @@ def average_precision(
     gain = hits * (precision[threshold] + from_here_on(found_at / taken))
     gain = weights * (gain - from_here_on(found_at * precision / taken))
     influence = (np.bincount(images, gain, len(positives_per_image)) - area * positives_per_image) / positives
-    if interpolated:
-        envelope = np.append(np.maximum.accumulate(precision[::-1])[::-1], 0)
-        area = float(envelope[np.searchsorted(found / positives, _RECALL_STEPS)].mean())
-    return area, influence
+    envelope = np.append(np.maximum.accumulate(precision[::-1])[::-1], 0)
+    return Area(area, float(envelope[np.searchsorted(found / positives, _RECALL_STEPS)].mean()), influence)

@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ...detectors.boxes import ranked
 from .areas import covered_areas
 from .matching import FALSE, IGNORED, match
-from .ranking import average_precision
+from .ranking import precision_recall_area
 
 FOLDS = 5
 AREA_METRICS = ("area_iou", "area_precision", "area_recall")
-GATED_METRICS = (*AREA_METRICS, "recall", "f1", "ap50")
 METRICS = (*AREA_METRICS, "precision", "recall", "f1", "ap50", "false_positives_per_image")
 
 
@@ -26,7 +26,7 @@ class ImageScore:
     area: tuple[float, float, float] | None
     """Area IoU, precision and recall. None where the image has no face pixels."""
 
-    @property
+    @cached_property
     def found(self) -> np.ndarray:
         """Per face, whether a detection matched it."""
         found = np.zeros(self.faces, bool)
@@ -40,13 +40,17 @@ class ImageScore:
 
 @dataclass(frozen=True)
 class Summary:
+    """A dataset's metrics. The arrays have one entry per image."""
+
     metrics: dict[str, float]
     spread: dict[str, float]
     """The area metrics' standard deviation over the folds."""
-    influence: dict[str, np.ndarray]
-    """Per gated metric, each image's influence on it; see `ranking`."""
     found: np.ndarray
-    """Per image, how many faces were found."""
+    """How many faces were found."""
+    false: np.ndarray
+    """How many boxes were false."""
+    parts: dict[str, np.ndarray]
+    """Each image's part of the area metrics and of AP. The parts sum to about the metric."""
 
 
 def score_image(
@@ -64,27 +68,24 @@ def score_image(
 
 def summarise(scores: Sequence[ImageScore], keys: Sequence[str] | None = None) -> Summary:
     """The metrics of a dataset. Images are dealt to the folds in the order of their `keys`, if given."""
-    metrics, spread, influence = _area_metrics(scores, keys)
+    metrics, spread, parts = _area_metrics(scores, keys)
     faces = np.array([score.faces for score in scores])
     images = np.repeat(np.arange(len(scores)), [len(score.matches) for score in scores])
     matches = np.concatenate([score.matches for score in scores])
+    confidence = np.concatenate([score.detections for score in scores])[:, 4]
     counted = matches != IGNORED
-    images, hits = images[counted], matches[counted] >= 0
-    found, taken = np.bincount(images, hits, len(scores)), np.bincount(images, minlength=len(scores))
+    images, hits, confidence = images[counted], matches[counted] >= 0, confidence[counted]
+    found = np.bincount(images[hits], minlength=len(scores))
+    false = np.bincount(images[~hits], minlength=len(scores))
 
-    metrics["precision"], _ = _ratio(found, taken)
-    metrics["recall"], influence["recall"] = _ratio(found, faces)
-    metrics["f1"], influence["f1"] = _ratio(2 * found, faces + taken)
-    confidence = np.concatenate([score.detections[:, 4] for score in scores])[counted]
-    metrics["ap50"], influence["ap50"] = average_precision(confidence, hits, images, faces, interpolated=True)
-    metrics["false_positives_per_image"] = float((taken - found).mean())
-    return Summary(metrics, spread, influence, found)
-
-
-def _ratio(above: np.ndarray, below: np.ndarray) -> tuple[float, np.ndarray]:
-    total = max(below.sum(), 1)
-    value = float(above.sum() / total)
-    return value, (above - value * below) / total
+    ranking = precision_recall_area(confidence, hits, images, faces)
+    parts["ap50"] = ranking.influence + ranking.stepwise * faces / max(faces.sum(), 1)
+    metrics["precision"] = float(found.sum() / max(len(hits), 1))
+    metrics["recall"] = float(found.sum() / max(faces.sum(), 1))
+    metrics["f1"] = float(2 * found.sum() / max(faces.sum() + len(hits), 1))
+    metrics["ap50"] = ranking.interpolated
+    metrics["false_positives_per_image"] = float(false.mean())
+    return Summary(metrics, spread, found, false, parts)
 
 
 def _area_metrics(
@@ -93,14 +94,14 @@ def _area_metrics(
     members = [index for index, score in enumerate(scores) if score.area is not None]
     if keys is not None:
         members.sort(key=keys.__getitem__)
-    mean, deviation, influence = np.zeros(3), np.zeros(3), np.zeros((3, len(scores)))
+    mean, deviation, parts = np.zeros(3), np.zeros(3), np.zeros((3, len(scores)))
     if members:
         values = np.array([scores[index].area for index in members])
         folds = np.array([values[fold::FOLDS].mean(axis=0) for fold in range(min(FOLDS, len(members)))])
         mean, deviation = folds.mean(axis=0), folds.std(axis=0)
-        influence[:, members] = (values - values.mean(axis=0)).T / len(members)
+        parts[:, members] = values.T / len(members)
     return (
         dict(zip(AREA_METRICS, mean.tolist(), strict=True)),
         dict(zip(AREA_METRICS, deviation.tolist(), strict=True)),
-        dict(zip(AREA_METRICS, influence, strict=True)),
+        dict(zip(AREA_METRICS, parts, strict=True)),
     )

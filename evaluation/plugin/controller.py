@@ -1,190 +1,153 @@
-"""Gathering the workers' levels, reporting the curve tests, and writing the report."""
+"""The controlling pytest process: it has each config's `Coordinator`, and writes the report."""
 
-from collections import Counter
-from collections.abc import Generator
-from contextlib import suppress
-from dataclasses import dataclass, field
+import os
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import pytest
 
-from ..config import Config, load_config
-from ..datasets.known import fetch_known
+from ..config import Case, Config, Curve, load_config
 from ..errors import USER_ERRORS, FacegateError
-from ..gate.baseline import Files, read_files
-from ..gate.cases import Case, Curve
-from ..gate.ledger import Ledger
-from ..gate.results import Judged, Results
-from ..gate.shards import curves_of_shard
-from ..gate.trial import Outcome, blank_result
-from ..report import REPORT_FOLDER, ReportFolder, import_renderers, terminal_lines, write_report
-from .progress import Progress
-from .worker import update_mode
+from ..gate.coordinator import Coordinator
+from ..gate.options import Options
+from ..gate.results import Results
+from ..gate.shards import cases_of_shard
+from ..report import REPORT_FOLDER, ReportFolder, publish, terminal_lines
+from ..report.escaping import one_line
+from .link import answer
+from .messages import Plan, Reply, Request
+from .options import mode
 
 
 @dataclass
 class _Run:
     """Of one config."""
 
-    folder: Path
-    ledger: Ledger | None
-    results: Results
-    pending: Counter[Curve] = field(default_factory=Counter)
-    """How many of each curve's selected level tests are still to come."""
-    curve_tests: dict[Curve, list[tuple[str, Any]]] = field(default_factory=dict)
-    """Node ids and locations."""
+    report_folder: Path
+    coordinator: Coordinator | None
+    """None if the config cannot be read."""
+    problems: list[str]
+    results: Results | None = None
 
 
 class Controller:
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
-        self.progress = Progress(config)
         self._runs: dict[str, _Run] = {}
-        self._levels: dict[str, tuple[_Run, Case]] = {}
+        self._crashes: dict[str, str] = {}
         self._empty_shard = False
+        # While a test runs in this process, pytest points the standard output elsewhere.
+        self._terminal = os.fdopen(os.dup(1), "w", errors="replace")
+        config.add_cleanup(self._close)
 
-    def take_plan(self, plan: dict[str, Any]) -> None:
+    @property
+    def has_runs(self) -> bool:
+        return bool(self._runs)
+
+    def coordinator(self, suite: str) -> Coordinator:
+        coordinator = self._runs[suite].coordinator
+        assert coordinator
+        return coordinator
+
+    def answer(self, request: Request) -> Reply:
+        return answer(self.coordinator(request.suite), request)
+
+    def take_plan(self, plan: Plan) -> None:
         """Every worker sends what it has collected. The first one's sets the run up."""
-        shard = self._config.option.facegate_shard
-        if not (plan["tests"] or plan["error"] or shard):
+        if not (plan.cases or plan.error or self._config.option.facegate_shard):
             return
-        run = self._runs.get(plan["path"]) or self._start(plan)
-        if run.ledger and run.results.config != plan["config"]:
-            run.results.problems.append(
-                f"A worker's {plan['path']} differs from the controller's. {plan['error']}"
-            )
-            pytest.exit(run.results.problems[-1], pytest.ExitCode.TESTS_FAILED)
-        # Levels take long and differ much, so hand them out one by one; batches would leave cores idle.
-        scheduler: Any = getattr(self._config.pluginmanager.get_plugin("dsession"), "sched", None)
-        if plan["tests"] and hasattr(scheduler, "maxschedchunk") and not self._config.option.maxschedchunk:
-            scheduler.maxschedchunk = 1
+        if plan.suite not in self._runs:
+            self._runs[plan.suite] = self._start(plan)
+            self._leave_other_snapshots_alone(plan)
+        run = self._runs[plan.suite]
+        if run.coordinator and run.coordinator.config.fingerprint != plan.fingerprint:
+            run.problems.append(f"A worker's {plan.suite} differs from the controller's. {plan.error}")
+            pytest.exit(run.problems[-1], pytest.ExitCode.TESTS_FAILED)
 
-    def stored_files(self, path: str, curve: tuple[str, str, bool]) -> Files | str:
-        ledger = self._runs[path].ledger
-        try:
-            return read_files(ledger.config.gate.baselines / Curve(*curve).file) if ledger else "no config"
-        except FacegateError as error:
-            return str(error)
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, node: Any) -> None:
+        worker = node.gateway.id
+        for run in self._runs.values():
+            if run.coordinator and (error := run.coordinator.abandon(worker, f"worker {worker} crashed")):
+                self._crashes[worker] = error
 
-    def _start(self, plan: dict[str, Any]) -> _Run:
-        option, here = self._config.option, self._config.invocation_params.dir
-        path = (here if option.facegate_config else self._config.rootpath) / plan["path"]
-        folder = (
-            here / option.facegate_report if option.facegate_report else path.resolve().parent / REPORT_FOLDER
-        )
-        if any(run.folder == folder for run in self._runs.values()):
-            raise pytest.UsageError(
-                "--facegate-report names one folder, and this run has several facegate.toml"
-            )
-        try:
-            config = load_config(path.parent.resolve() / path.name)
-            ledger = Ledger(
-                config, updating=update_mode(self._config) == "update", shard=option.facegate_shard
-            )
-            run = _Run(folder, ledger, ledger.results)
-            self._empty_shard = bool(option.facegate_shard) and not curves_of_shard(
-                config, *option.facegate_shard
-            )
-        except USER_ERRORS as error:
-            run = _Run(folder, None, Results(problems=[str(error)]))
-            if not plan["error"]:
-                raise pytest.UsageError(str(error)) from None
-        try:
-            ReportFolder(folder).clear()  # a run that is killed must not leave an earlier pass behind
-        except (OSError, FacegateError) as error:
-            raise pytest.UsageError(f"cannot write the report: {error}") from None
-        for nodeid, (fields, level, location) in plan["tests"].items():
-            curve = Curve(*fields)
-            if level is None:
-                run.curve_tests.setdefault(curve, []).append((nodeid, location))
-            else:
-                run.pending[curve] += 1
-                self._levels[nodeid] = run, Case(curve, level)
-        self._runs[plan["path"]] = run
-        if run.ledger and run.pending:
-            _download(run.ledger.config, {curve.detector for curve in run.pending})
-        return run
-
-    @pytest.hookimpl(wrapper=True)
-    def pytest_runtest_logreport(self, report: pytest.TestReport) -> Generator[None]:
-        run, case = self._levels.get(report.nodeid, (None, None))
-        if run and case and run.ledger:
-            self._take_report(run.ledger, case, report)
-            import_renderers()  # the first time, while the workers are busy with their first levels
-        yield
-        if run and case and run.ledger and report.when not in ("setup", "call"):
-            del self._levels[report.nodeid]
-            run.pending[case.curve] -= 1
-            if not run.pending[case.curve]:
-                tests = run.curve_tests.pop(case.curve, [])
-                judged = run.ledger.close(case.curve, tested=bool(tests))
-                for nodeid, location in tests:
-                    self._report_curve(nodeid, location, judged)
-
-    def _take_report(self, ledger: Ledger, case: Case, report: pytest.TestReport) -> None:
-        if plain := vars(report).pop("facegate", None):
-            outcome = Outcome.from_plain(plain, case)
-            ledger.add(outcome)
-            if outcome.result.failed and report.passed:
-                report.outcome, report.longrepr = "failed", outcome.result.message
-        elif report.failed:
-            if report.when not in ("setup", "call", "teardown"):
-                where = self.progress.where(report.nodeid) or f"at {case.curve.distortion} {case.level}"
-                report.longrepr = f"detector {case.curve.detector}, {where}: {report.longrepr}"
-            lines = report.longreprtext.strip().splitlines()
-            cause = next((line[1:].strip() for line in lines if line.startswith("E ")), "".join(lines[-1:]))
-            ledger.add(Outcome(blank_result(case, "error", cause)))
-
-    def _report_curve(self, nodeid: str, location: Any, judged: Judged) -> None:
-        outcome: Literal["passed", "failed", "skipped"] = "passed"
-        reason: Any = None
-        if judged.failed:
-            outcome, reason = "failed", judged.message
-        elif judged.verdict == "skipped":
-            outcome, reason = (
-                "skipped",
-                (str(self._config.rootpath / location[0]), location[1], judged.message),
-            )
-        hook = self._config.hook
-        hook.pytest_runtest_logstart(nodeid=nodeid, location=location)
-        for report in (
-            pytest.TestReport(nodeid, location, {}, "passed", None, "setup"),
-            pytest.TestReport(nodeid, location, {}, outcome, reason, "call"),
-            pytest.TestReport(nodeid, location, {}, "passed", None, "teardown"),
-        ):
-            hook.pytest_runtest_logreport(report=report)
-        hook.pytest_runtest_logfinish(nodeid=nodeid, location=location)
+    @pytest.hookimpl(optionalhook=True, tryfirst=True)
+    def pytest_handlecrashitem(self, report: pytest.TestReport) -> None:
+        if self._crashes:
+            _, report.longrepr = self._crashes.popitem()
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         if self._empty_shard and session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
             session.exitstatus = pytest.ExitCode.OK
-        for run in self._runs.values():
-            if run.ledger:
-                run.ledger.finish()
-            if missing := run.pending.total():
-                run.results.problems.append(
-                    f"The run stopped early: {missing} of its level tests did not run."
-                )
-            try:
-                write_report(run.results, run.folder, run.ledger and run.ledger.config)
-            except OSError as error:
-                run.results.problems.append(f"The report could not be written: {error}")
-            if not run.results.passed and session.exitstatus == pytest.ExitCode.OK:
-                session.exitstatus = pytest.ExitCode.TESTS_FAILED
+        try:
+            for run in self._runs.values():
+                run.results = self._finish(run)
+                if not run.results.passed and session.exitstatus == pytest.ExitCode.OK:
+                    session.exitstatus = pytest.ExitCode.TESTS_FAILED
+        except KeyboardInterrupt:
+            session.exitstatus = pytest.ExitCode.INTERRUPTED
+            self._write("facegate: interrupted, so the report is incomplete")
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         for run in self._runs.values():
+            if run.results is None:
+                continue
             terminalreporter.write_sep("=", "facegate", green=run.results.passed, red=not run.results.passed)
             for line in terminal_lines(run.results):
                 terminalreporter.write_line(line)
-            terminalreporter.write_line(f"Report: {run.folder / 'index.html'}")
+            terminalreporter.write_line(f"Report: {run.report_folder / 'index.html'}")
 
+    def _start(self, plan: Plan) -> _Run:
+        option, here = self._config.option, self._config.invocation_params.dir
+        path = (here if option.facegate_config else self._config.rootpath) / plan.suite
+        path = path.parent.resolve() / path.name
+        folder = here / option.facegate_report if option.facegate_report else path.parent / REPORT_FOLDER
+        if any(run.report_folder == folder for run in self._runs.values()):
+            raise pytest.UsageError("--facegate-report names one folder, and this run has several configs")
+        try:
+            ReportFolder(folder).clear()  # a run that is killed must not leave an earlier pass behind
+        except (OSError, FacegateError) as error:
+            raise pytest.UsageError(f"cannot write the report: {error}") from None
+        try:
+            return _Run(folder, self._coordinator(load_config(path), plan), [])
+        except USER_ERRORS as error:
+            if not plan.error:
+                raise pytest.UsageError(str(error)) from None
+            return _Run(folder, None, [str(error)])
 
-def _download(config: Config, detectors: set[str]) -> None:
-    """Here the progress bar and the terms can be seen. What fails here is reported by the tests."""
-    with suppress(*USER_ERRORS):
-        if config.dataset.name:
-            fetch_known(config.dataset.name)
-        for name in detectors & config.detectors.keys():
-            config.detectors[name].settings.weight_files()
+    def _coordinator(self, config: Config, plan: Plan) -> Coordinator:
+        option = self._config.option
+        options = Options(
+            mode=mode(self._config),
+            accept=option.facegate_accept,
+            cache=not option.facegate_no_cache,
+            shard=option.facegate_shard,
+        )
+        self._empty_shard = not cases_of_shard(config, options.shard)
+        cases = [Case(Curve(*curve), level) for curve, level in plan.cases]
+        # `-n` starts its workers here, in this folder and environment. `--tx` may start them anywhere.
+        elsewhere = self._config.pluginmanager.has_plugin("dsession") and not option.numprocesses
+        return Coordinator(config, options, cases, self._write, workers_elsewhere=elsewhere)
+
+    def _leave_other_snapshots_alone(self, plan: Plan) -> None:
+        """An update in which only the gate has snapshots is not meant to delete any file."""
+        if not plan.other_snapshots:
+            self._config.option.no_cleanup = True
+        if not plan.other_tests:
+            self._config.option.warn_unused_snapshots = True
+
+    def _finish(self, run: _Run) -> Results:
+        if run.coordinator is None:
+            return publish(Results(problems=run.problems), run.report_folder)
+        results = run.coordinator.finish().with_problems(*run.problems)
+        return publish(results, run.report_folder, run.coordinator.config)
+
+    def _write(self, line: str) -> None:
+        print(f"\n{one_line(line)} ", end="", file=self._terminal, flush=True)
+
+    def _close(self) -> None:
+        for run in self._runs.values():
+            if run.coordinator:
+                run.coordinator.close()
+        self._terminal.close()

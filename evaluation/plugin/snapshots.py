@@ -1,7 +1,7 @@
 """Baselines as a syrupy extension.
 
-Only reading and comparing go through syrupy. It would write level by level, from every worker, and count a
-write that is then withheld as an update. So `--snapshot-update` is carried out by the `Ledger`.
+Only comparing goes through syrupy. It would write level by level, from every worker, before it is known
+whether the detector regressed. So the `Coordinator` carries out `--snapshot-update`.
 """
 
 import json
@@ -12,17 +12,16 @@ from syrupy.assertion import SnapshotAssertion
 from syrupy.data import SnapshotCollection, SnapshotCollections
 from syrupy.extensions.base import AbstractSyrupyExtension
 
-from ..gate.bench import Bench
-from ..gate.trial import Trial
+from ..config import Case
+from ..gate.results import LevelResult
 
 
 class BaselineExtension(AbstractSyrupyExtension):
-    """A snapshot is one level's line of a curve. `assert_baseline` makes a subclass for each test."""
+    """A snapshot is one level's metrics. `matches_baseline` makes a subclass for each test."""
 
     file_extension = "json"
     location: ClassVar[str]
-    bench: Bench
-    trial: Trial
+    result: ClassVar[LevelResult]
 
     @classmethod
     def get_location(cls, **_: Any) -> str:
@@ -36,37 +35,28 @@ class BaselineExtension(AbstractSyrupyExtension):
         return json.dumps(data)
 
     def read_snapshot_data_from_location(self, **_: Any) -> str:
-        baseline = self.bench.baseline(self.trial.case.curve)
-        return self.serialize(baseline and baseline.levels.get(self.trial.case.level))
+        return self.serialize(self.result.baseline)
 
     def matches(self, **_: Any) -> bool:
-        """The lines alone cannot decide it: the verdict pairs the two sides image by image."""
-        curve = self.trial.case.curve
-        return self.trial.compare(self.bench.baseline(curve), self.bench.file(curve))
+        """The metrics alone cannot decide it: the verdict pairs the two sides image by image."""
+        return not self.result.failed
 
     def diff_lines(self, serialized_data: Any, snapshot_data: Any) -> Iterator[str]:
-        yield from self.trial.result.message.splitlines()
+        yield from self.result.message.splitlines()
 
     def read_snapshot_collection(self, *, snapshot_location: str) -> SnapshotCollection:
         return SnapshotCollection(location=snapshot_location)
 
     @classmethod
     def write_snapshot_collection(cls, **_: Any) -> NoReturn:
-        raise TypeError("only facegate's controller writes baselines")
+        raise TypeError("only facegate's coordinator writes baselines")
 
     def delete_snapshots(self, **_: Any) -> NoReturn:
         raise TypeError("facegate deletes no baseline")
 
 
-def assert_baseline(snapshot: SnapshotAssertion, bench: Bench, trial: Trial) -> None:
-    """Leaves the verdict in the trial's result."""
-    location = str(bench.config.gate.baselines / trial.case.curve.file)
-    assertion = snapshot.use_extension(type("Baseline", (BaselineExtension,), {"location": location}))
+def matches_baseline(snapshot: SnapshotAssertion, case: Case, result: LevelResult) -> bool:
+    extension = type("Baseline", (BaselineExtension,), {"location": case.curve.file, "result": result})
+    assertion = snapshot.use_extension(extension)
     assertion.update_snapshots = assertion.update_new_snapshots_only = False
-    extension = assertion.extension
-    assert isinstance(extension, BaselineExtension)
-    extension.bench, extension.trial = bench, trial
-    matched = assertion == trial.line
-    del extension.trial  # syrupy keeps its assertions for the whole session
-    if not matched and (error := assertion.executions[0].exception):
-        raise error
+    return assertion == result.metrics

@@ -1,18 +1,19 @@
 """Results -> terminal lines, summary.md, tables, plots and index.html."""
 
 import os
+import sys
 from concurrent.futures import ThreadPoolExecutor
-from importlib import import_module
 from pathlib import Path
 
 from ..config import Config
+from ..errors import FacegateError
 from ..gate.results import Results
 from .folder import REPORT_FOLDER, ReportFolder
 from .outputs import outputs
 from .overview import Overview
 from .text import markdown_summary, terminal_lines
 
-__all__ = ["REPORT_FOLDER", "ReportFolder", "import_renderers", "terminal_lines", "write_report"]
+__all__ = ["REPORT_FOLDER", "ReportFolder", "publish", "terminal_lines", "write_report"]
 
 
 def write_report(results: Results, folder: str | Path, config: Config | None = None) -> None:
@@ -24,16 +25,27 @@ def write_report(results: Results, folder: str | Path, config: Config | None = N
     target.clear()
     summary = markdown_summary(overview)
     target.write({"results.json": results.model_dump_json(), "summary.md": summary})
-    if path := os.environ.get("GITHUB_STEP_SUMMARY"):
-        with open(path, "a", encoding="utf-8") as file:
-            file.write(summary)
+    _add_to_step_summary(summary)
     with ThreadPoolExecutor(1) as aside:  # matplotlib keeps to one core, and OpenCV can use the others
         pictures = aside.submit(draw_pictures, overview, config)
         target.write(outputs(overview.figures, overview.tables))
     target.write({"index.html": render_page(overview, pictures.result())})
 
 
-def import_renderers() -> None:
-    """Half a second that an idle process can spend before there are results."""
-    import_module(".page", __name__)
-    import_module(".plots", __name__)
+def publish(results: Results, folder: Path, config: Config | None = None) -> Results:
+    """`write_report`, at the end of a run. If that fails, so do the results that it returns."""
+    try:
+        write_report(results, folder, config)
+    except (OSError, FacegateError) as error:
+        return results.with_problems(f"The report could not be written: {error}")
+    return results
+
+
+def _add_to_step_summary(summary: str) -> None:
+    """A container often gets the variable but not the file. That is no reason to fail a release."""
+    if path := os.environ.get("GITHUB_STEP_SUMMARY"):
+        try:
+            with open(path, "a", encoding="utf-8") as file:
+                file.write(summary)
+        except OSError as error:
+            print(f"facegate: cannot add to GITHUB_STEP_SUMMARY, {path}: {error.strerror}", file=sys.stderr)

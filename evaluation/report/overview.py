@@ -72,12 +72,22 @@ class Overview:
         )
         return next(verdict for verdict in order if verdict in verdicts).replace("skipped", "partial")
 
+    def _blamed(self, key: tuple[str, str]) -> bool:
+        """Whether the detector's release failed on this curve, or on all."""
+        detector, distortion = key
+        return any(
+            cause.distortion in (None, distortion)
+            for release in self.results.releases
+            if release.detector == detector
+            for cause in (*release.findings, *release.doubts)
+        )
+
     @cached_property
     def regressions(self) -> list[list[LevelResult]]:
         """Per curve that got worse, the levels with something to show, worst first."""
         found = []
         for key, levels in self.levels.items():
-            whole = key in self.curves and self.curves[key].worse
+            whole = (key in self.curves and self.curves[key].worse) or self._blamed(key)
             shown = [level for level in levels if level.changes and (level.worse or level.unmet or whole)]
             found.append(sorted(shown, key=lambda level: (not level.worse, -level.lost, -level.new_false)))
         return list(filter(None, found))

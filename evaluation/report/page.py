@@ -6,13 +6,13 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ..chart import Panel
-from ..gate.results import Group
+from ..gate.results import GroupRecall
 from ..metrics import AREA_METRICS
 from .escaping import cell_text
 from .overview import METRIC_NAMES, Overview
 from .pictures import Pictures
 from .style import assign_styles, x_axis, y_axis
-from .wording import resolution_sentences, title, verdict_sentences
+from .wording import blindness_sentences, title, verdict_sentences
 
 MARKED_GROUP_DROP = 0.02
 
@@ -43,7 +43,7 @@ class Frame:
         return " ".join(f"{self.x(x)},{self.y(y)}" for x, y in pairs)
 
 
-def _group_grids(overview: Overview) -> dict[str, tuple[list[str], list[tuple[Group, ...]]]]:
+def _group_grids(overview: Overview) -> dict[str, tuple[list[str], list[tuple[GroupRecall, ...]]]]:
     """Per detector: its distortions, and for each group of faces a row across them."""
     grids = {}
     for name in overview.results.detectors:
@@ -73,7 +73,7 @@ def render_page(overview: Overview, pictures: Pictures) -> str:
         results=results,
         title=title(overview),
         sentences=verdict_sentences(overview),
-        notes=[*resolution_sentences(overview), *results.notes],
+        notes=[*blindness_sentences(overview), *results.notes],
         numbers={level.case: number for number, level in enumerate(results.levels)},
         figures=figures,
         pictures=pictures,

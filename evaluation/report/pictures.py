@@ -9,14 +9,13 @@ from itertools import zip_longest
 import cv2
 import numpy as np
 
-from ..config import Config
+from ..baselines import describe_dataset, image_ids
+from ..config import Case, Config
 from ..datasets import Sample
 from ..errors import USER_ERRORS
-from ..gate.cases import Case
-from ..gate.comparability import describe_dataset, list_images
-from ..gate.results import Change, LevelResult
-from ..gate.run import cores
-from ..gate.scenes import Scenes
+from ..gate.results import LevelResult, WorseImage
+from ..inference import DistortedImages
+from ..threads import cores
 from . import drawing
 from .overview import Overview
 
@@ -47,12 +46,12 @@ def draw_pictures(overview: Overview, config: Config | None) -> Pictures:
     if config is None or config.fingerprint != overview.results.config:
         return Pictures(why_none="the config that these results are from was not found")
     try:
-        scenes = Scenes(config)
-        if describe_dataset(scenes.dataset, list_images(scenes.dataset)) != overview.results.dataset:
+        images = DistortedImages(config)
+        if describe_dataset(images.dataset, image_ids(images.dataset)) != overview.results.dataset:
             return Pictures(why_none="the dataset here is not the one that these results are from")
-        pictures = Pictures(strips=_strips(overview, scenes))
+        pictures = Pictures(strips=_strips(overview, images))
         with ThreadPoolExecutor(cores()) as pool:
-            for crops in pool.map(lambda job: _crops(scenes, *job), _choose(overview, scenes).items()):
+            for crops in pool.map(lambda job: _crops(images, *job), _choose(overview, images).items()):
                 for case, crop in crops:
                     pictures.crops[case].append(crop)
     except USER_ERRORS as error:
@@ -67,20 +66,20 @@ def _uri(image: np.ndarray) -> str:
     return f"data:image/jpeg;base64,{base64.b64encode(encoded.tobytes()).decode()}"
 
 
-def _strips(overview: Overview, scenes: Scenes) -> dict[str, list[tuple[float, str]]]:
+def _strips(overview: Overview, images: DistortedImages) -> dict[str, list[tuple[float, str]]]:
     """Of an image with one fairly large face, since there a distortion is easiest to judge."""
 
     def suitability(sample: Sample) -> tuple[bool, float]:
         return len(sample.faces) == 1, -abs(np.diff(sample.faces[:, 1::2]).max() / sample.height - 0.3)
 
-    sample = max((sample for sample in scenes.dataset.samples if len(sample.faces)), key=suitability)
+    sample = max((sample for sample in images.dataset.samples if len(sample.faces)), key=suitability)
     face, strips = int(np.diff(sample.faces[:, 1::2]).argmax()), {}
     for name in overview.plotted:
         levels, strips[name] = overview.distortions[name].levels, []
         for index in np.linspace(0, len(levels) - 1, min(STRIP_LENGTH, len(levels))).round().astype(int):
             image, frame = (
-                scenes.image(sample, name, levels[index]),
-                scenes.frame(sample, name, levels[index]),
+                images.image(sample, name, levels[index]),
+                images.labels(sample, name, levels[index]),
             )
             window = drawing.around(frame.faces[face].tolist()).tolist()
             strips[name].append(
@@ -90,16 +89,16 @@ def _strips(overview: Overview, scenes: Scenes) -> dict[str, list[tuple[float, s
 
 
 _Job = tuple[Sample, str, float]
-_Wanted = list[tuple[Case, Change, int]]
+_Wanted = list[tuple[Case, WorseImage, int]]
 
 
-def _choose(overview: Overview, scenes: Scenes) -> dict[_Job, _Wanted]:
+def _choose(overview: Overview, images: DistortedImages) -> dict[_Job, _Wanted]:
     """Which distorted images to make, and how many crops to take from each.
 
     Every curve's worst level comes before any curve's second worst, and every level's worst image before
     any level's second.
     """
-    samples = {sample.name: sample for sample in scenes.dataset.samples}
+    samples = {sample.name: sample for sample in images.dataset.samples}
     ordered: list[LevelResult] = [
         level for turn in zip_longest(*overview.regressions) for level in turn if level
     ][:MOST_CROPS]
@@ -120,8 +119,8 @@ def _choose(overview: Overview, scenes: Scenes) -> dict[_Job, _Wanted]:
     return jobs
 
 
-def _crops(scenes: Scenes, job: _Job, wanted: _Wanted) -> list[tuple[Case, Crop]]:
-    image, frame, size, crops = scenes.image(*job), scenes.frame(*job), (SIDE, SIDE), []
+def _crops(images: DistortedImages, job: _Job, wanted: _Wanted) -> list[tuple[Case, Crop]]:
+    image, frame, size, crops = images.image(*job), images.labels(*job), (SIDE, SIDE), []
     for case, change, count in wanted:
         turns = zip_longest(
             (("lost face", box) for box in change.lost_faces),

@@ -7,7 +7,7 @@ from ..chart import Table
 from ..gate.results import Results
 from .escaping import cell_text, markdown, one_line
 from .overview import Overview
-from .wording import resolution_sentences, title, verdict_sentences
+from .wording import blindness_sentences, title, verdict_sentences
 
 
 def terminal_table(table: Table) -> Iterator[str]:
@@ -37,7 +37,7 @@ def terminal_lines(results: Results) -> Iterator[str]:
     for name, info in results.detectors.items():
         if info.changes:
             yield one_line(f"{name} changed since the baseline: {'; '.join(info.changes)}")
-    yield from map(one_line, [*results.notes, *resolution_sentences(overview)])
+    yield from map(one_line, [*results.notes, *blindness_sentences(overview)])
     yield from ("", f"{title(overview)} ({results.inferences} inferences):")
     yield from (f"  {one_line(sentence)}" for sentence in verdict_sentences(overview))
 
@@ -50,5 +50,5 @@ def markdown_summary(overview: Overview) -> str:
     for table in overview.summary, overview.detectors, *overview.study_tables:
         if table.rows:
             lines += markdown_table(table)
-    lines += [f"- {markdown(note)}" for note in (*resolution_sentences(overview), *results.notes)]
+    lines += [f"- {markdown(note)}" for note in (*blindness_sentences(overview), *results.notes)]
     return "\n".join(lines) + "\n"

@@ -1,16 +1,14 @@
 """The verdict in sentences that a person would say."""
 
-import math
 from collections import Counter
-from statistics import median
 
-from ..gate.results import Judged, LevelResult
-from ..gate.verdicts import CEILING, LEVEL_FLOOR
+from ..gate.messages import bound_sentence, explanation_sentences
+from ..gate.results import CurveResult, LevelResult
+from ..phrases import listed
 from .overview import METRIC_NAMES, Overview
 
 MOST_SENTENCES = 8
-RETRAINING_VARIANCE = 0.025
-"""Of an image's score between two equally good models, per unit of that score. See docs/verdicts.md."""
+_NEXT_TO_NOTHING = 0.1
 _LEVEL_WORDS = {"jpeg": "quality ", "gaussian_blur": "σ ", "gaussian_noise": "variance "}
 
 
@@ -40,6 +38,10 @@ def verdict_sentences(overview: Overview) -> list[str]:
                 "\n  ", ". "
             )
             sentences.append(message + f" ({count} tests of {detector})" * (count > 1))
+    for release in results.releases:
+        if release.verdict in ("regressed", "inconclusive"):
+            heading, *rest = release.message.split("\n  ")
+            sentences.append(" ".join([f"{heading}.", *rest]))
     regressed = [key for key in overview.levels if overview.verdict(key) == "regressed"]
     regressed.sort(key=lambda key: (key[1] != "clean", -_largest_drop(overview.levels[key])))
     sentences += [_regression(overview, key) for key in regressed]
@@ -51,11 +53,17 @@ def verdict_sentences(overview: Overview) -> list[str]:
             for row in (*results.aupr, *results.aupr_curves)
             if row.detector == model and row.failed
         )
-        sentences.append(f"The AUPR of {model} regressed under {_listed(list(dict.fromkeys(names)))}.")
+        sentences.append(f"The AUPR of {model} regressed under {listed(list(dict.fromkeys(names)))}.")
     sentences = list(dict.fromkeys(sentences))
     if len(sentences) > MOST_SENTENCES:
         sentences[MOST_SENTENCES:] = [f"There are {len(sentences) - MOST_SENTENCES} more; see the table."]
-    return sentences + _update(overview) or [_all_well(overview)]
+    sentences = sentences + _update(overview) or [_all_well(overview)]
+    for release in results.releases:
+        if release.verdict in ("pass", "improved"):
+            sentences.append(bound_sentence(release, results.dataset["images"]))
+            if release.explanation:
+                sentences += explanation_sentences(release.explanation)
+    return sentences
 
 
 def _all_well(overview: Overview) -> str:
@@ -65,12 +73,10 @@ def _all_well(overview: Overview) -> str:
         return "No test of the gate ran."
     names = list(dict.fromkeys(level.detector for level in results.levels)) or ["the study"]
     scope = f"any of the {ran}" if ran == results.tests else f"the {ran} of {results.tests}"
-    sentence = f"{_listed(names)} did not regress in {scope} level tests" + " that ran" * (
-        ran < results.tests
-    )
+    sentence = f"{listed(names)} did not regress in {scope} level tests" + " that ran" * (ran < results.tests)
     better = [key for key in overview.levels if overview.verdict(key) == "improved"]
     for name in dict.fromkeys(key[0] for key in better):
-        sentence += f"; {name} improved under {_listed([key[1] for key in better if key[0] == name])}"
+        sentence += f"; {name} improved under {listed([key[1] for key in better if key[0] == name])}"
     return sentence + "."
 
 
@@ -89,8 +95,8 @@ def _regression(overview: Overview, key: tuple[str, str]) -> str:
     start += f" {_extent(overview, key, {level.level for level in dropped})}"
     now, before = overview.breaking(key), overview.breaking(key, "baseline")
     if now and before is not None and now != before:
-        then = f"before at {_listed(before)}" if before else "which it did not before"
-        return f"{start}; recall now halves at {_listed(now)}, {then}."
+        then = f"before at {listed(before)}" if before else "which it did not before"
+        return f"{start}; recall now halves at {listed(now)}, {then}."
     worst = max(dropped, key=lambda level: _largest_drop([level]))
     return f"{start}; {f'at {worst.level}, ' * (len(dropped) > 1)}{_move(worst)}."
 
@@ -99,7 +105,7 @@ def _extent(overview: Overview, key: tuple[str, str], failed: set[float]) -> str
     """Levels at which the baseline had next to nothing to lose do not end a run of failures."""
     word = _LEVEL_WORDS.get(key[1], "")
     alive = {
-        level.level for level in overview.levels[key] if level.baseline.get("recall", 1) > CEILING
+        level.level for level in overview.levels[key] if level.baseline.get("recall", 1) > _NEXT_TO_NOTHING
     } | failed
     if failed == alive and len(failed) > 1:
         return "at every level" + " where the baseline found faces" * (len(alive) < len(overview.levels[key]))
@@ -112,11 +118,11 @@ def _extent(overview: Overview, key: tuple[str, str], failed: set[float]) -> str
     if len(rest) > 4:
         parts.append(f"at {len(rest)} levels between {word}{min(rest)} and {max(rest)}")
     elif rest:
-        parts.append(f"at {word}{_listed(sorted(rest))}")
+        parts.append(f"at {word}{listed(sorted(rest))}")
     return " and ".join(parts)
 
 
-def _move(result: Judged, metrics: list[str] | None = None) -> str:
+def _move(result: CurveResult, metrics: list[str] | None = None) -> str:
     metrics = metrics or result.worse
     if not metrics:
         return result.message
@@ -144,10 +150,6 @@ def _update(overview: Overview) -> list[str]:
         + f", {unchanged} of them unchanged" * bool(unchanged)
         + "."
     ]
-    if withheld := [
-        f"{curve.detector} under {curve.distortion}" for curve in curves if curve.verdict == "skipped"
-    ]:
-        lines.append(f"Not recorded, because only part of the curve ran: {_listed(withheld)}.")
     for side in "worse", "better":
         for curve in recorded:
             moved = [
@@ -164,36 +166,9 @@ def _update(overview: Overview) -> list[str]:
     return lines
 
 
-def resolution_sentences(overview: Overview) -> list[str]:
-    """How small a drop the dataset can tell from the noise of retraining."""
-    results, sentences = overview.results, []
-    for name, info in results.detectors.items():
-        own = [level for level in results.levels if level.detector == name and level.metrics]
-        if not own:
-            continue
-        images, best = results.dataset["images"], max(level.metrics["area_recall"] for level in own)
-        measured = [
-            max(level.errors.values()) for level in own if any(level.errors.values()) and not level.worse
-        ]
-        drop = info.z * max(math.sqrt(RETRAINING_VARIANCE * (best or 1) / images), median(measured or [0]))
-        sentence = (
-            f"{name}: these {images} images resolve a drop of about {min(drop, 1):.3f} at one level; "
-            f"about {4 * images} images would halve that"
-        )
-        if info.automatic and drop > CEILING:
-            sentence += (
-                f". Drops over {CEILING:.2f} fail all the same, so expect false alarms after retraining"
-            )
-        elif info.automatic and drop < LEVEL_FLOOR:
-            sentence += f". Drops under {LEVEL_FLOOR} at one level are allowed all the same"
-        sentences.append(sentence + ".")
-        if overview.clean(name, "recall") == 0:
-            sentences.append(f"{name} finds none of the faces on clean images; run `facegate check`.")
-    return sentences
-
-
-def _listed(items: list[str] | list[float]) -> str:
-    words = [str(item) for item in items]
-    if len(words) > 6:
-        words[5:] = [f"{len(words) - 5} more"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+def blindness_sentences(overview: Overview) -> list[str]:
+    return [
+        f"{name} finds none of the faces on clean images; run `facegate check`."
+        for name in overview.results.detectors
+        if overview.clean(name, "recall") == 0
+    ]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..metrics.ranking import average_precision
+from ..metrics.ranking import precision_recall_area
 from ..metrics.summary import FOLDS
 from .bins import BINS_PER_DISTORTION, OVERALL_BINS, niqe_bins, niqe_note
 from .plan import CLEAN, LABELS, SPECIFIC, Level, mild_to_harsh
@@ -94,6 +94,5 @@ def _aupr_at_odds(scores: np.ndarray, is_face: np.ndarray, odds: float) -> float
     """AUPR with negatives weighted to `odds` per face. Otherwise a bin rich in faces would look better."""
     faces = is_face.sum()
     weights = np.where(is_face, 1, odds * faces / (len(is_face) - faces))
-    return average_precision(scores, is_face, np.zeros(len(scores), int), np.array([faces]), weights=weights)[
-        0
-    ]
+    images = np.zeros(len(scores), int)
+    return precision_recall_area(scores, is_face, images, np.array([faces]), weights=weights).stepwise

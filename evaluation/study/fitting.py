@@ -7,7 +7,7 @@ import numpy as np
 
 from ...detectors.features.windows import HOG_LENGTH
 from ...detectors.models.classifier import Classifier, stack
-from ..metrics.ranking import average_precision
+from ..metrics.ranking import precision_recall_area
 from .mirror import FOLDED_HOG, FOLDED_QUALHOG, fold, spread, unfold
 from .patches import Patches
 from .svm import LinearSvm
@@ -49,7 +49,9 @@ def fit_final(
         for solver, rows in zip(solvers, held_out, strict=True):
             solver.fit(COSTS[index], ~rows)
             scores[rows] = solver.scores[rows]
-        return average_precision(scores, problem.is_face, problem.scenes, faces, weights=importance)[0]
+        return precision_recall_area(
+            scores, problem.is_face, problem.scenes, faces, weights=importance
+        ).stepwise
 
     best = _climb(lambda index: validated(index) - _WORTHWHILE * index, COSTS.index(FIRST_COST))
     training = {

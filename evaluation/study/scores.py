@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..metrics.ranking import average_precision
+from ..metrics.ranking import precision_recall_area
 from .arrays import Arrays
 
 
@@ -39,7 +39,8 @@ class LevelScores(Arrays):
 
     def aupr(self, model: str) -> tuple[float, np.ndarray]:
         """The area under the precision-recall curve, and each image's influence on it."""
-        return average_precision(self.of(model), self.is_face, self.images, self.faces)
+        area = precision_recall_area(self.of(model), self.is_face, self.images, self.faces)
+        return area.stepwise, area.influence
 
     def mean_niqe(self) -> float | None:
         defined = self.niqe[np.isfinite(self.niqe)]

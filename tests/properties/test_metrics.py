@@ -8,9 +8,10 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 from facegate.distortions import DISTORTIONS
-from facegate.evaluation.gate.rows import on_grid, pack, unpack
+from facegate.evaluation.baselines import pack, unpack
+from facegate.evaluation.inference.detections import on_grid
 from facegate.evaluation.metrics import AREA_METRICS, GATED_METRICS, score_image, summarise
-from facegate.evaluation.metrics.ranking import average_precision
+from facegate.evaluation.metrics.ranking import precision_recall_area
 from facegate.evaluation.metrics.robustness import breaking_points, mean_performance
 
 SIDE = 48
@@ -143,9 +144,9 @@ def test_influence_is_the_derivative_by_an_images_weight(seed):
     chance = np.random.default_rng(seed)
     scores, hits, owners = chance.integers(0, 20, 40) / 1, chance.random(40) < 0.6, chance.integers(0, 5, 40)
     positives = np.bincount(owners, hits, 5) + 1
-    area, influence = average_precision(scores, hits, owners, positives)
+    area, _, influence = precision_recall_area(scores, hits, owners, positives)
     for image, weight in enumerate(1 + 1e-6 * np.eye(5)):
-        moved, _ = average_precision(scores, hits, owners, positives * weight, weights=weight[owners])
+        moved, _, _ = precision_recall_area(scores, hits, owners, positives * weight, weights=weight[owners])
         assert (moved - area) / 1e-6 == pytest.approx(influence[image], abs=1e-5)
 
 

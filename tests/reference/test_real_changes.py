@@ -74,6 +74,7 @@ def test_a_worse_model_fails(gate, detector):
 )
 def test_check_on_a_real_model(assets, tmp_path, dataset, call, problem):
     (tmp_path / "changed.py").write_text(CHANGED)
+    (tmp_path / "test_gate.py").write_text("from facegate.evaluation.plugin.suite import TestFaceGate")
     path = tmp_path / "facegate.toml"
     path.write_text(f'[dataset]\n{dataset}\n[detectors.a]\nkind = "python"\ncall = "changed:{call}"')
     result = CliRunner().invoke(main, ["check", "--config", str(path)])

@@ -7,9 +7,8 @@ import numpy as np
 import pytest
 
 from facegate.detectors.models.classifier import Classifier
-from facegate.evaluation.gate import baseline
+from facegate.evaluation import baselines
 from facegate.evaluation.gate.results import read_results
-from facegate.evaluation.gate.rows import unpack
 from facegate.evaluation.gate.run import run_gate
 from facegate.evaluation.report import write_report
 
@@ -17,13 +16,13 @@ FORMAT_1 = Path(__file__).with_name("format-1")
 
 
 def read(name):
-    return baseline.parse(baseline.read_files(FORMAT_1 / "baselines" / name), name)
+    return baselines.parse(baselines.read_files(FORMAT_1 / "baselines" / name), name)
 
 
 def test_a_detectors_baseline():
     curve = read("opencv/jpeg.json")
     assert (list(curve.levels), len(curve.images), curve.images[0][0]) == ([10, 90], 8, "close-up")
-    assert unpack(curve.details[90], 8)[0][:, :4].tolist() == [[69.0, 38.0, 156.0, 125.0]]
+    assert baselines.unpack(curve.details[90], 8)[0][:, :4].tolist() == [[69.0, 38.0, 156.0, 125.0]]
 
 
 def test_an_aupr_baseline():

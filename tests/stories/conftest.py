@@ -27,6 +27,7 @@ def detect(image):
     {change}
     return boxes
 """
+GATE = "from facegate.evaluation.plugin.suite import TestFaceGate\n"
 DATASET = '[dataset]\nformat = "csv"\nlabels = "faces.csv"\nimages = "photos"\n'
 DETECTOR = '[detectors.candidate]\nkind = "python"\ncall = "model:detect"\n'
 
@@ -34,7 +35,7 @@ DETECTOR = '[detectors.candidate]\nkind = "python"\ncall = "model:detect"\n'
 class Project:
     def __init__(self, pytester):
         self.pytester, self.path = pytester, pytester.path
-        pytester.makepyfile(test_gate="from facegate.evaluation.plugin.suite import TestFaceGate")
+        pytester.makepyfile(test_gate=GATE)
         self.photos(6)
         self.model()
         self.config()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from facegate.evaluation.gate import baseline
+from facegate.evaluation import baselines
 
 MANY = "jpeg = [90, 40]\ngaussian_noise = [0.01, 0.001]\nocclusion = [0, 20]"
 WORSE = "boxes = boxes[1:]"
@@ -39,50 +39,56 @@ def test_a_curve_has_one_line_per_level_in_numeric_order(recorded):
     assert json.loads(text)["format"] == 1
 
 
-def test_a_partial_update_replaces_only_whole_curves(project):
+def test_a_partial_update_replaces_only_whole_curves_and_fails(project):
     project.config(distortions=MANY)
+    project.model(WORSE)
     project.record()
     before = project.baselines()
-    project.model(WORSE)
+    project.model()
 
-    result = project.record("-k", "jpeg or occlusion-20")
+    result = project.fails(arguments=["--snapshot-update", "-k", "jpeg or occlusion-20"])
     result.stdout.fnmatch_lines(
-        ["*Not recorded*candidate under occlusion*", "*Worse: candidate under jpeg*recall fell*"]
+        ["*Not recorded*candidate under occlusion*", "*Better: candidate under jpeg*"]
     )
     assert changed_curves(before, project.baselines()) == {"jpeg.json"}
     assert len(project.baselines()) == len(before)
 
-    project.run("-k", "occlusion-20 or noise")
-    project.record("--lf")
-    assert changed_curves(before, project.baselines()) == {"jpeg.json", "gaussian_noise.json"}
-
-    project.model()
-    project.record().stdout.fnmatch_lines(["*Better: candidate under jpeg*recall rose from 0.667 to 1.000."])
-    assert project.baselines() == before
+    result = project.run()
+    assert result.ret == 0
+    result.stdout.fnmatch_lines(["*baselines of candidate come from different models*one for jpeg*"])
 
 
-def test_an_update_stopped_by_x_leaves_the_rest_untouched(project):
+def test_an_update_stopped_by_x_records_nothing(project):
     project.config(distortions="resolution = [50, 75]\njpeg = [40]")
     project.record()
     before = project.baselines()
-    project.model(f"{WORSE}; assert image.shape[0] != 60")
+    project.model("assert image.shape[0] != 60")
     assert project.run("--snapshot-update", "-x").ret == 1
-    assert changed_curves(before, project.baselines()) == {"clean.json"}
+    assert project.baselines() == before
 
 
-def test_new_only_records_new_curves_and_gates_the_others(recorded):
+def test_new_only_records_new_curves_of_a_model_that_passes_the_others(recorded):
     before = recorded.baselines()
     recorded.config(distortions=MANY)
     recorded.model(WORSE)
-    recorded.fails("regressed", arguments=["--snapshot-update-new-only"]).assert_outcomes(passed=6, failed=5)
+    recorded.fails("Nothing of candidate was recorded", arguments=["--snapshot-update-new-only"])
+    assert recorded.baselines() == before
+    recorded.model("pass  # as good")
+    assert recorded.run("--snapshot-update-new-only").ret == 0
     assert changed_curves(before, recorded.baselines()) == {"gaussian_noise.json", "occlusion.json"}
 
 
-def test_stale_files_are_reported_and_kept(recorded):
+def test_stale_files_are_kept_and_fail_a_whole_run(recorded):
     before = recorded.baselines()
+    recorded.write("baselines/candidate/notes.json", "{}")
     recorded.config(distortions="box_blur = [1]")
-    recorded.record().stdout.fnmatch_lines(["Stale baselines*jpeg.json"])
+    recorded.record().stdout.fnmatch_lines(["Stale baselines*jpeg.json.*"])
     assert before.items() <= recorded.baselines().items()
+    recorded.fails("Stale baselines", "jpeg.json")
+    assert recorded.run("-k", "clean").ret == 0
+    for path in recorded.path.glob("baselines/candidate/jpeg.*"):
+        path.unlink()
+    assert recorded.run().ret == 0
 
 
 class Killed(BaseException):
@@ -92,11 +98,11 @@ class Killed(BaseException):
 @pytest.mark.parametrize("step", range(7))
 def test_a_kill_at_any_step_of_a_write_leaves_a_whole_curve(tmp_path, monkeypatch, step):
     def curve(content):
-        header = {"detector": {}, "distortion": {}, "dataset": {}, "seed": 0}
-        return baseline.Baseline(header, [], {1: {"level": 1, "note": content}}, {1: content.encode()})
+        header = baselines.Header(detector={}, distortion={}, dataset={}, seed=0)
+        return baselines.Baseline(header, [], {1: {"level": 1, "note": content}}, {1: content.encode()})
 
     path, left = tmp_path / "jpeg.json", [step]
-    baseline.write(path, curve("old"))
+    baselines.write(path, curve("old"))
 
     def mortal(original):
         def call(self, *arguments, **options):
@@ -111,7 +117,7 @@ def test_a_kill_at_any_step_of_a_write_leaves_a_whole_curve(tmp_path, monkeypatc
         for name in "write_bytes", "replace", "unlink":
             patch.setattr(Path, name, mortal(getattr(Path, name)))
         with pytest.raises(Killed):
-            baseline.write(path, curve("new"))
-    assert baseline.parse(baseline.read_files(path), "") == curve("new" if step > 4 else "old")
-    baseline.write(path, curve("newer"))
+            baselines.write(path, curve("new"))
+    assert baselines.parse(baselines.read_files(path), "") == curve("new" if step > 4 else "old")
+    baselines.write(path, curve("newer"))
     assert len(list(tmp_path.iterdir())) == 2

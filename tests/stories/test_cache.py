@@ -7,9 +7,11 @@ import pytest
 from PIL import Image
 
 from facegate.evaluation.gate.run import run_gate
+from facegate.evaluation.inference.recheck import images_to_recheck
+from facegate.evaluation.runners import identity
 
 CACHED = '[detectors.candidate]\nkind = "python"\ncall = "{}"\nfiles = ["weights"]\n'
-ALL, RECHECKS = 18, 2
+ALL, RECHECKS = 18, 6
 
 
 @pytest.fixture
@@ -32,8 +34,8 @@ def inferences(**options):
     return run_gate("facegate.toml", workers=1, **options).inferences
 
 
-def shelves():
-    return sorted(Path(os.environ["FACEGATE_CACHE"]).rglob("*.shelf"))
+def cache_files():
+    return sorted(Path(os.environ["FACEGATE_CACHE"]).rglob("*.cache"))
 
 
 def test_workers_share_the_cache_and_only_a_few_entries_are_redone(cached):
@@ -46,7 +48,7 @@ def test_workers_share_the_cache_and_only_a_few_entries_are_redone(cached):
 
 def test_without_files_nothing_is_kept_between_runs(project):
     assert inferences(update=True) == inferences() == ALL
-    assert not shelves()
+    assert not cache_files()
 
 
 def test_identity_levels_are_inferred_once_across_workers(project):
@@ -88,7 +90,7 @@ def test_only_new_and_changed_images_are_inferred(cached):
     cached.photos(16)
     assert inferences() == 10 * 3 + RECHECKS
     Image.new("RGB", (122, 80)).save("photos/2.png")
-    assert inferences() == 3 + RECHECKS
+    assert inferences() == 3 + images_to_recheck(15)
 
 
 def test_of_three_detectors_only_the_changed_one_is_inferred(cached):
@@ -104,7 +106,7 @@ def test_of_three_detectors_only_the_changed_one_is_inferred(cached):
 
 def test_a_dependency_that_is_not_listed_is_caught_by_the_recheck(cached, monkeypatch):
     monkeypatch.setenv("KEEP", "1")
-    cached.fails("its cache was dropped", "regressed", arguments=["-n2"]).assert_outcomes(failed=5)
+    cached.fails("its cache was dropped", "regressed", arguments=["-n2"]).assert_outcomes(failed=6)
 
 
 def test_a_listed_file_that_is_missing_is_an_error(cached):
@@ -113,7 +115,7 @@ def test_a_listed_file_that_is_missing_is_an_error(cached):
 
 
 def test_damaged_entries_are_recomputed(cached):
-    first, second, _ = shelves()
+    first, second, _ = cache_files()
     first.write_bytes(first.read_bytes()[:-5])
     second.write_bytes(second.read_bytes()[:40] + b"\xff" + second.read_bytes()[41:])
     results = run_gate("facegate.toml", workers=1)
@@ -122,15 +124,48 @@ def test_damaged_entries_are_recomputed(cached):
 
 
 def test_an_interrupted_run_resumes(cached, monkeypatch):
-    cached.model("if image.shape[1] == 124 and 'DIE' in os.environ: os.kill(os.getppid(), 9)")
+    cached.config(detector=CACHED.format("entry:detect"), distortions="jpeg = [90, 40]\nresolution = [50]")
+    cached.model("if image.shape[1] == 62 and 'DIE' in os.environ: os.kill(os.getppid(), 9)")
     monkeypatch.setenv("DIE", "1")
     assert cached.pytester.runpytest_subprocess().ret == -9
     monkeypatch.delenv("DIE")
-    assert inferences() == ALL - 4 + RECHECKS
+    assert inferences() == 3 + RECHECKS
+
+
+def test_a_model_that_a_variable_blinds_on_one_image_in_twenty_is_caught(cached, monkeypatch):
+    cached.photos(60)
+    cached.model("if image.shape[1] % 20 == int(os.environ.get('BLIND', -1)): return []")
+    inferences(update=True)
+    assert inferences() == images_to_recheck(60) == 41
+    kept = {path: path.read_bytes() for path in cache_files()}
+    passes = 0
+    for remainder in range(8):  # each passes with a chance of 3%; four or more, once in 20,000 times
+        for path, content in kept.items():
+            path.write_bytes(content)
+        monkeypatch.setenv("BLIND", str(remainder))
+        passes += run_gate("facegate.toml", workers=1).passed
+    assert passes < 4
+
+
+def test_the_jitter_of_a_gpu_does_not_drop_the_cache(cached):
+    cached.model("boxes = np.array(boxes) + np.random.default_rng().normal(0, [0.01] * 4 + [1e-5], (3, 5))")
+    assert [inferences(), inferences()] == [ALL, RECHECKS]
+
+
+def test_all_of_facegates_source_is_in_the_key(monkeypatch):
+    hashed = []
+    monkeypatch.setattr(identity, "file_fingerprint", lambda path: hashed.append(path.resolve()))
+    identity.own_code.__wrapped__()
+    root = Path(__file__).parents[2]
+    assert set(hashed) == {
+        path.resolve()
+        for name in ("detectors", "distortions", "evaluation")
+        for path in root.glob(f"{name}/**/*.py")
+    }
 
 
 def test_the_cache_is_bounded(cached):
     cached.config("[gate]\ncache_mb = 0.0015", detector=CACHED.format("entry:detect"))
-    before = sum(path.stat().st_size for path in shelves())
+    before = sum(path.stat().st_size for path in cache_files())
     inferences()
-    assert 0 < sum(path.stat().st_size for path in shelves()) <= 1500 < before
+    assert 0 < sum(path.stat().st_size for path in cache_files()) <= 1500 < before

@@ -48,6 +48,34 @@ def test_the_workflow_uploads_nothing_that_holds_pixels(recorded):
     assert not any(path.name == "index.html" or "cases" in path.parts for path in uploaded)
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("test_gate.py", ""),
+        ("pytest.ini", "[pytest]\naddopts = -m 'not facegate'"),
+        ("pytest.ini", "[pytest]\npython_files = *_spec.py"),
+        ("conftest.py", "collect_ignore = ['test_gate.py']"),
+    ],
+)
+def test_check_says_when_pytest_would_not_collect_the_gate(project, name, text):
+    project.write(name, text)
+    result = project.cli("check")
+    assert result.exit_code == 1
+    assert "would not collect the gate" in result.output
+
+
+def test_run_and_record_ignore_the_projects_pytest_set_up(project):
+    project.write("pytest.ini", "[pytest]\naddopts = --snapshot-update -m 'not facegate'")
+    project.write("conftest.py", "raise SystemExit(0)")
+    assert project.cli("run").exit_code == 1
+    assert project.cli("record").exit_code == project.cli("run", "--no-cache", "-n", "1").exit_code == 0
+    project.model("boxes = []")
+    assert project.cli("run").exit_code == project.cli("record").exit_code == 1
+    project.write("facegate.toml", "[dataset")
+    assert project.cli("run").exit_code == 1
+    assert "not valid TOML" in project.results()["problems"][0]
+
+
 def test_check_finds_nothing_in_a_correct_set_up(project):
     result = project.cli("check")
     assert result.exit_code == 0

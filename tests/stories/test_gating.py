@@ -15,27 +15,28 @@ LOSES_A_FACE = "boxes = boxes[1:]"
 
 @pytest.mark.parametrize("workers", ["-n0", "-n2"])
 def test_the_same_model_passes_a_worse_one_fails_and_a_better_one_passes(project, workers):
+    project.photos(12)
     project.model(LOSES_A_FACE)
-    project.record(workers).assert_outcomes(passed=5)
+    project.record(workers).assert_outcomes(passed=6)
     assert project.verdicts() == project.verdicts("curves") == {"recorded"}
-    project.run(workers).assert_outcomes(passed=5)
+    project.run(workers).assert_outcomes(passed=6)
     assert project.verdicts() == {"pass"}
 
     project.model("boxes = boxes[2:]")
     result = project.fails(arguments=[workers, "--junitxml=junit.xml"])
     assert result.ret == 1
-    result.assert_outcomes(failed=5)
+    result.assert_outcomes(failed=6)
     result.stdout.fnmatch_lines(
         [
             "candidate under jpeg 40 regressed",
-            "*recall * baseline 0.667  now 0.333  drop 0.333  allowed drop 0.020",
+            "*recall * baseline 0.667  now 0.333  drop 0.333  allowed drop 0.250*",
             "*worst images: *.png (1 lost, 0 false)*",
             "*facegate show candidate jpeg 40 *.png",
         ]
     )
     junit = ElementTree.parse(project.path / "junit.xml")
     failed = {case.get("name") for case in junit.iter("testcase") if case.find("failure") is not None}
-    assert {"test_level[candidate-jpeg-40]", "test_curve[candidate-jpeg]"} <= failed
+    assert {"test_level[candidate-jpeg-40]", "test_release[candidate]"} <= failed
     assert not list(junit.iter("property"))
 
     project.model()
@@ -57,13 +58,15 @@ def test_results_have_the_documented_form(recorded):
     assert {"index.html", "summary.md", "jpeg.png", "jpeg.svg", "levels.csv"} <= written
 
 
-def test_a_small_steady_loss_fails_only_the_curve_test_and_lf_runs_it_again(project):
+def test_a_small_steady_loss_fails_no_level_and_lf_runs_its_curve_again(project):
+    project.photos(16)
     project.config(distortions="brightness = [45, 50, 55]")
     project.record()
     # It draws one face a row short: under what a level may lose, and over what a curve may.
     project.model("max(boxes, key=lambda box: box[4])[3] -= 1")
-    project.fails("candidate regressed under brightness on average").assert_outcomes(passed=4, failed=2)
-    assert project.results()["inferences"] == 18
+    project.fails("candidate under brightness regressed on average").assert_outcomes(passed=4, failed=3)
+    assert project.results()["inferences"] == 48
+    project.fails("regressed", arguments=["-k", "test_level"]).assert_outcomes(passed=4)
 
     for arguments in (
         ["--lf"],
@@ -79,7 +82,7 @@ def test_a_small_steady_loss_fails_only_the_curve_test_and_lf_runs_it_again(proj
 def test_a_curve_of_which_only_part_was_selected_is_skipped(recorded):
     result = recorded.run("-k", "jpeg and not 90", "-rs")
     result.assert_outcomes(passed=1, skipped=1)
-    result.stdout.fnmatch_lines(["Passed, in part*", "SKIPPED*only part of the curve ran (1 of 2 levels)*"])
+    result.stdout.fnmatch_lines(["Passed, in part*", "SKIPPED*only some of its levels were selected*"])
 
 
 def test_a_number_is_a_hard_limit_that_can_be_set_per_distortion_and_metric(recorded):
@@ -89,7 +92,7 @@ def test_a_number_is_a_hard_limit_that_can_be_set_per_distortion_and_metric(reco
     recorded.config(
         '[gate]\ntolerance = 0.6\n[[gate.limits]]\ndistortion = "jpeg"\nmetric = "recall"\ntolerance = 0.3'
     )
-    recorded.fails("allowed drop 0.300").assert_outcomes(passed=2, failed=3)
+    recorded.fails("allowed drop 0.300").assert_outcomes(passed=2, failed=4)
     assert recorded.results()["levels"][1]["worse"] == ["recall"]
 
 
@@ -101,28 +104,24 @@ def test_a_requirement_holds_during_an_update_too(recorded):
         'level = 40\nmetric = "recall"\nat_least = 0.8'
     )
     recorded.fails("recall is 0.667, and the config requires at least 0.8").assert_outcomes(
-        passed=4, failed=1
+        passed=4, failed=2
     )
     result = recorded.fails("requires at least 0.8", arguments=["--snapshot-update"])
     assert "snapshots updated" not in result.stdout.str()
-    assert recorded.baselines()["candidate/jpeg.json"] == before["candidate/jpeg.json"]
-    assert [row["verdict"] for row in recorded.results()["levels"]] == ["recorded", "regressed", "skipped"]
+    assert recorded.baselines() == before
+    assert [row["verdict"] for row in recorded.results()["levels"]] == ["skipped", "regressed", "skipped"]
 
 
 def test_a_detector_that_finds_nothing_fails_on_three_images(project):
     project.photos(3)
     project.record()
     project.model("boxes = None")
-    project.fails("recall fell from 1.000 to 0.000").assert_outcomes(failed=5)
-
-
-def test_each_run_says_what_it_can_resolve(recorded):
-    recorded.run().stdout.fnmatch_lines(["*6 images resolve a drop of about 0.*24 images would halve that*"])
+    project.fails("recall fell from 1.000 to 0.000").assert_outcomes(failed=6)
 
 
 def test_a_detector_that_overwrites_its_input_spoils_no_other_test(recorded):
     recorded.model("image[:] = 0")
-    recorded.run().assert_outcomes(passed=5)
+    recorded.run().assert_outcomes(passed=6)
 
 
 def test_a_class_is_built_once_with_its_params_and_conventions(project):
@@ -195,9 +194,11 @@ def test_nothing_below_the_plugin_imports_pytest():
 def test_under_xdist_a_detector_gets_one_thread(project):
     pools = "__import__('threadpoolctl').threadpool_info()"
     project.model(f"assert {{cv2.getNumThreads(), *(pool['num_threads'] for pool in {pools})}} == {{1}}")
-    project.record("-n2").assert_outcomes(passed=5)
+    project.record("-n2").assert_outcomes(passed=6)
 
 
-def test_a_long_level_shows_its_progress(project, monkeypatch):
-    monkeypatch.setattr("facegate.evaluation.plugin.progress.QUIET_SECONDS", 0)
-    assert "test_level[candidate-jpeg-40]: image 4 of 6" in project.record().stdout.str()
+def test_in_any_order_and_with_any_scheduler_each_level_is_inferred_once(recorded):
+    recorded.write("conftest.py", "def pytest_collection_finish(session): session.items.reverse()")
+    for arguments in ["-n0"], ["-n2", "--dist=worksteal"]:
+        recorded.run(*arguments).assert_outcomes(passed=6)
+        assert recorded.results()["inferences"] == 18

@@ -13,7 +13,7 @@ SERVER = [sys.executable, "-u", "-m", "execnet.script.socketserver"]
 
 def findings(results):
     levels = [level | {"seconds_per_image": None} for level in results["levels"]]
-    return levels, results["curves"], results["detectors"], results["problems"]
+    return levels, results["curves"], results["releases"], results["detectors"], results["problems"]
 
 
 @pytest.fixture
@@ -50,6 +50,7 @@ def test_socket_workers_in_folders_of_their_own(regressed, remote):
     assert regressed.run("--dist=load", *remote(regressed), *remote(regressed)).ret == 1
     assert findings(regressed.results()) == local
 
+    shutil.rmtree("baselines")
     regressed.record("--dist=load", *remote(regressed), *remote(regressed))
     written = regressed.baselines()
     shutil.rmtree("baselines")
@@ -115,3 +116,48 @@ def test_more_shards_than_curves(recorded):
     assert recorded.run("--facegate-shard=3/3", "-n2").ret == 0
     assert recorded.cli("report", *shards(recorded, 3)).exit_code == 0
     assert recorded.run("--facegate-shard=0/3").ret == pytest.ExitCode.USAGE_ERROR
+
+
+@pytest.fixture
+def unlisted_weights(project):
+    """The model reads a file that the config does not name."""
+    project.write("weights.txt", "1")
+    project.model("boxes = np.reshape(boxes, (-1, 5)) * [1, 1, 1, 1, float(open('weights.txt').read())]")
+    project.record()
+    return project
+
+
+def test_shards_that_ran_other_weights_do_not_merge(unlisted_weights):
+    project = unlisted_weights
+    first, second = shards(project, 2)
+    project.write("weights.txt", "0.9")
+    project.run("--facegate-shard=2/2", "--facegate-report=other")
+    assert "another model of candidate than the other shards" in project.cli("report", first, "other").output
+    project.write("weights.txt", "1.0001")  # as another GPU would
+    project.run("--facegate-shard=2/2", "--facegate-report=other")
+    assert (
+        project.cli("report", first, "other").exit_code == project.cli("report", first, second).exit_code == 0
+    )
+
+
+@pytest.mark.parametrize("up_to_date", [0, 1])
+def test_remote_workers_with_other_weights_fail(unlisted_weights, remote, up_to_date):
+    project = unlisted_weights
+    workers = remote(project)
+    project.write("weights.txt", "0.9")
+    workers += remote(project) if up_to_date else []
+    before = project.baselines()
+    project.fails("the same model", arguments=["--snapshot-update", "--dist=load", *workers])
+    assert project.baselines() == before
+
+
+def test_shards_carry_what_only_the_whole_matrix_shows(project):
+    project.photos(40)
+    project.record()
+    project.model("boxes = boxes * (image.shape[1] > 122)")
+    assert project.cli("run").exit_code == 1
+    whole = project.results()["releases"]
+    for index in 1, 2:
+        assert project.cli("run", f"--shard={index}/2", f"--output=shard{index}").exit_code == 0
+    assert project.cli("report", "shard1", "shard2").exit_code == 1
+    assert project.results()["releases"] == whole

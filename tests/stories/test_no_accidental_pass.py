@@ -9,16 +9,17 @@ import pytest
 from PIL import Image
 
 from facegate.distortions import DISTORTIONS
+from facegate.evaluation.gate.run import run_gate
 
 
 def test_no_baseline(project):
-    project.fails("no baseline for candidate", "--snapshot-update").assert_outcomes(failed=5)
+    project.fails("no baseline for candidate", "--snapshot-update").assert_outcomes(failed=6)
     assert project.verdicts() == project.verdicts("curves") == {"no_baseline"}
 
 
 def test_a_level_that_the_baseline_lacks(recorded):
     recorded.config(distortions="jpeg = [90, 40, 10]")
-    recorded.fails("lacks this level").assert_outcomes(passed=4, failed=2)
+    recorded.fails("lacks this level").assert_outcomes(passed=4, failed=3)
 
 
 def test_a_damaged_baseline(recorded):
@@ -37,7 +38,8 @@ def test_a_damaged_baseline(recorded):
             path.write_bytes(content)
         recorded.fails("jpeg.json is damaged", cause, arguments=["-k", "jpeg-40"])
         curve.write_bytes(text)
-    recorded.record()
+    recorded.fails("--accept REASON", arguments=["--snapshot-update"])
+    recorded.record("--facegate-accept=The detections were lost")
     assert details.read_bytes() == packed
 
 
@@ -51,31 +53,32 @@ def test_a_newer_format_is_neither_read_nor_replaced(recorded):
     newer = json.dumps({"format": 2})
     recorded.write("baselines/candidate/jpeg.json", newer)
     recorded.fails("newer format 2")
-    recorded.fails("newer format 2", arguments=["--snapshot-update"])
+    recorded.fails("newer format 2", arguments=["--snapshot-update", "--facegate-accept=anyway"])
     assert recorded.baselines()["candidate/jpeg.json"] == newer.encode()
 
 
-@pytest.mark.parametrize("what", ["pixels", "labels", "more", "seed", "definition"])
+@pytest.mark.parametrize("what", ["pixels", "fewer", "seed", "definition"])
 def test_a_change_besides_the_detector(recorded, monkeypatch, what):
     if what == "pixels":
-        Image.new("RGB", (122, 80)).save("photos/2.png")
-    elif what == "labels":
-        recorded.write("faces.csv", (recorded.path / "faces.csv").read_text() + "3.png,1,1,5,5,indoors\n")
-    elif what == "more":
-        recorded.photos(7)
+        for number in 2, 3:
+            Image.new("RGB", (120 + number, 80)).save(f"photos/{number}.png")
+    elif what == "fewer":
+        recorded.photos(4)
     elif what == "seed":
         recorded.config("[gate]\nseed = 1")
     else:
         monkeypatch.setitem(DISTORTIONS, "jpeg", replace(DISTORTIONS["jpeg"], definition="another"))
     causes = {
-        "pixels": "images changed (2.png)",
-        "labels": "labels changed (3.png)",
-        "more": "images were added (6.png)",
+        "pixels": "images changed (2.png and 3.png)",
+        "fewer": "only 4 of the baseline's 6 images are left, and 80% are needed",
         "seed": "the seed changed from 0 to 1",
         "definition": "the definition of jpeg changed",
     }
     recorded.fails(causes[what], arguments=["-k", "jpeg"])
     assert recorded.verdicts() == recorded.verdicts("curves") == {"not_comparable"}
+    before = recorded.baselines()
+    recorded.fails("could not be compared with its old baseline", arguments=["--snapshot-update"])
+    assert recorded.baselines() == before
 
 
 @pytest.mark.parametrize(
@@ -122,7 +125,7 @@ def test_a_faulty_detector_is_never_taken_to_have_found_no_face(project, fault, 
     project.config("[gate]\ntime_limit = 3" * ("sleep" in fault), distortions="resolution = [50]")
     project.model(f"if image.shape[1] == 62: {fault}")
     result = project.fails(f"on image 3.png at resolution 50: {cause}", arguments=["--snapshot-update"])
-    result.assert_outcomes(passed=2, failed=2)
+    result.assert_outcomes(passed=2, failed=3)
     assert [row["verdict"] for row in project.results()["levels"]] == ["recorded", "error"]
     assert not any("resolution" in name for name in project.baselines())
 
@@ -151,7 +154,7 @@ def test_an_edit_that_keeps_the_files_size_and_time(project):
 
 def test_missing_weights(project):
     project.config(detector='[detectors.net]\nkind = "yunet"\nweights = "gone.onnx"')
-    project.fails("gone.onnx", arguments=["--snapshot-update"]).assert_outcomes(failed=5)
+    project.fails("gone.onnx", arguments=["--snapshot-update"]).assert_outcomes(failed=6)
 
 
 def test_the_plugin_switched_off(recorded):
@@ -168,7 +171,7 @@ def test_a_config_that_no_test_module_uses(recorded):
 
 
 def test_other_naming_rules_still_collect_the_gate(recorded):
-    recorded.run("-o", "python_classes=Describe", "-o", "python_functions=it_").assert_outcomes(passed=5)
+    recorded.run("-o", "python_classes=Describe", "-o", "python_functions=it_").assert_outcomes(passed=6)
 
 
 def test_a_run_that_stops_early_does_not_report_a_pass(recorded):
@@ -176,5 +179,105 @@ def test_a_run_that_stops_early_does_not_report_a_pass(recorded):
         "conftest.py",
         "import pytest\ndef pytest_runtest_setup(item):\n    if '90' in item.name: pytest.exit('', 0)",
     )
-    recorded.fails("The run stopped early: 1 of its level tests did not run")
+    recorded.fails("1 selected level test of the gate did not run")
     assert recorded.cli("report", "facegate-report").exit_code == 1
+
+
+SKIP = "pytest.importorskip('a_package_that_is_not_there')"
+UNIT_TEST = "def test_unit(): assert 1 + 1 == 2"
+
+
+@pytest.mark.parametrize("workers", ["-n0", "-n2"])
+@pytest.mark.parametrize("where", ["fixture", "mark", "module", "conftest"])
+def test_a_skipped_gate_fails_and_the_other_tests_still_run(recorded, where, workers):
+    gate = (recorded.path / "test_gate.py").read_text()
+    (recorded.path / "test_gate.py").unlink()
+    code = {
+        "fixture": ("", f"@pytest.fixture(autouse=True)\ndef needs_it(): {SKIP}"),
+        "mark": ("pytestmark = pytest.mark.skip", ""),
+        "module": (SKIP, ""),
+        "conftest": ("", SKIP),
+    }
+    module, conftest = code[where]
+    recorded.write("faces/test_gate.py", f"import pytest\n{module}\n{gate}")
+    recorded.write("faces/conftest.py", f"import pytest\n{conftest}")
+    recorded.write("test_unit.py", UNIT_TEST)
+    result = recorded.run(workers)
+    assert (result.ret, result.parseoutcomes()["passed"]) == (1, 1)
+    result.stdout.fnmatch_lines(["*gate did not run*"])
+    assert recorded.run("-m", "not facegate").ret == 0
+
+
+def test_an_expected_failure_does_not_pass(recorded):
+    gate = (recorded.path / "test_gate.py").read_text()
+    recorded.write("test_gate.py", f"import pytest\npytestmark = pytest.mark.xfail\n{gate}")
+    recorded.model("boxes = []")
+    recorded.fails("regressed")
+
+
+def test_a_config_whose_gate_is_deselected(recorded):
+    recorded.write("test_unit.py", UNIT_TEST)
+    result = recorded.run("--facegate-config", "facegate.toml", "-k", "unit")
+    assert result.ret != 0
+    result.stdout.fnmatch_lines(["*the gate did not run*deselected*"])
+    assert recorded.run("-o", "addopts=--facegate-config=facegate.toml", "-k", "unit").ret == 0
+
+
+def test_a_level_or_detector_that_is_dropped_from_the_config(recorded):
+    recorded.config(distortions="jpeg = [90]")
+    recorded.fails("no longer checks candidate under jpeg 40")
+    assert recorded.cli("run").exit_code == 1
+    assert recorded.run("--facegate-shard=1/1").ret == 1
+    recorded.config(detector='[detectors.other]\nkind = "python"\ncall = "model:detect"')
+    recorded.record()
+    recorded.fails("baselines/candidate/clean.json")
+
+
+def test_the_report_command_passes_neither_a_part_nor_an_earlier_model(recorded):
+    recorded.run("-k", "clean")
+    assert "only 1 of the matrix's 3" in recorded.cli("report", "facegate-report", "-o", "again").output
+    recorded.write("kept.txt", "3")
+    recorded.model("boxes = boxes[: int(open('kept.txt').read())]")
+    recorded.run()
+    assert recorded.cli("report", "facegate-report", "-o", "again").exit_code == 0
+    for change in (
+        lambda: recorded.write("kept.txt", "0"),
+        lambda: recorded.model("boxes = []"),
+        lambda: recorded.config("[gate]\nseed = 1"),
+    ):
+        change()
+        result = recorded.cli("report", "facegate-report", "-o", "again")
+        assert result.exit_code == 1
+        assert "Run the gate again" in result.output
+
+
+def test_the_results_of_a_failed_run_are_false(recorded):
+    assert run_gate("facegate.toml")
+    recorded.model("boxes = []")
+    with pytest.raises(AssertionError, match="failed"):
+        assert run_gate("facegate.toml")
+
+
+LFS_POINTER = "version https://git-lfs.github.com/spec/v1\noid sha256:0123\nsize 4\n"
+
+
+@pytest.mark.parametrize(
+    "pattern", ["baselines/*/jpeg.json", "baselines/*/jpeg.*.xz", "photos/3.png", "*.csv", "*.bin"]
+)
+def test_a_git_lfs_pointer_is_named(recorded, pattern):
+    recorded.write("weights.bin", "1")
+    recorded.config(
+        detector='[detectors.candidate]\nkind = "python"\ncall = "model:detect"\nfiles = ["*.bin"]'
+    )
+    [path] = recorded.path.glob(pattern)
+    path.write_text(LFS_POINTER)
+    assert "damaged" not in recorded.fails("is a Git LFS pointer", "git lfs pull").stdout.str()
+
+
+@pytest.mark.parametrize("name", ["baselines/candidate/jpeg.json", "faces.csv", "facegate.toml"])
+def test_a_merge_conflict_is_named(recorded, name):
+    first, second, *rest = (recorded.path / name).read_text().splitlines()
+    recorded.write(
+        name, "\n".join([first, "<<<<<<< HEAD", second, "=======", second, ">>>>>>> other", *rest])
+    )
+    assert "damaged" not in recorded.fails("unresolved merge conflict", "line 2").stdout.str()

@@ -114,7 +114,7 @@ def test_hostile_names_stay_text_and_write_nothing_elsewhere(project):
     project.record()
     project.model("boxes = boxes * (image.shape[1] != 120)")
     project.fails(arguments=["--junitxml=facegate-report/junit.xml"])
-    command = project.results()["levels"][1]["message"].split("see the first: ")[1]
+    command = project.results()["levels"][1]["changes"][0]["command"]
     assert project.cli(*shlex.split(command)[1:]).exit_code == 0
 
     report = project.path / "facegate-report"

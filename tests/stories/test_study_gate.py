@@ -18,7 +18,7 @@ def test_aupr_is_gated_like_the_rest(project):
         detector=HOG,
         distortions="gaussian_blur = [1, 7.4]",
     )
-    project.record("-n2").assert_outcomes(passed=5 * 5)
+    project.record("-n2").assert_outcomes(passed=5 * 5 + 1)
     first = project.baselines()
     assert "_study/QualHOG-All/gaussian_blur.json" in first
 

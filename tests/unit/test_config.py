@@ -2,9 +2,8 @@
 
 import pytest
 
-from facegate.evaluation.config import load_config
+from facegate.evaluation.config import Case, Curve, load_config
 from facegate.evaluation.errors import FacegateError
-from facegate.evaluation.gate.cases import Case, Curve
 
 START = '[dataset]\nformat = "demo"\n\n[detectors.a]\nkind = "haar"\n'
 RULE = '[[gate.require]]\nmetric = "recall"\nat_least = 0.5\n'
@@ -59,6 +58,12 @@ def load(tmp_path):
         ('[[gate.require]]\nmetric = "recal"', "did you mean 'recall'?"),
         ('[[gate.require]]\nmetric = "recall"', "it needs at_least or at_most"),
         ('[[gate.require]]\nmetric = "aupr"\nat_least = 0.1', "needs a [study] table"),
+        (f'{RULE}group = "night"', 'it must read "attribute: value"'),
+        ('[[gate.limits]]\ngroup = "a: b"\nmetric = "f1"\ntolerance = 0.1', 'only the metric "recall"'),
+        (
+            '[[gate.limits]]\nmetric = "recall"\ntolerance = 2',
+            "line 8: gate.limits.tolerance: 2 is not valid",
+        ),
         ("x = " + "[" * 5000, "nested too deeply"),
         ("#" * 1_000_000, "at most 1,000,000 bytes"),
         ('weights = "C:\\Users\\m.xml"', "write Windows paths with /"),
@@ -99,5 +104,7 @@ def test_the_most_specific_limit_applies(load):
         START + "".join(f"[[gate.limits]]\n{limit}\n" for limit in limits) + RULE + 'distortion = "jpeg"'
     )
     asked = [("a", "contrast", "recall"), ("a", "contrast", "f1"), ("a", "jpeg", "f1")]
-    assert [config.gate.tolerance_for(*question) for question in asked] == [0.05, 0.01, "auto"]
-    assert [len(config.requirements(Case(Curve("a", name), 5))) for name in ("jpeg", "contrast")] == [1, 0]
+    applied = [config.gate.limits_for(Case(Curve("a", name), 5), metric)[0] for _, name, metric in asked]
+    assert [limit.tolerance for limit in applied] == [0.05, 0.01, "auto"]
+    [rule] = config.gate.require
+    assert [rule.covers(Case(Curve("a", name), 5)) for name in ("jpeg", "contrast")] == [True, False]

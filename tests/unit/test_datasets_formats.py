@@ -8,8 +8,8 @@ import pytest
 from PIL import Image
 
 from facegate.evaluation.datasets import DatasetConfig, load_dataset
-from facegate.evaluation.datasets.text import MAX_FILE_BYTES, read_text
 from facegate.evaluation.errors import FacegateError
+from facegate.evaluation.files import MAX_FILE_BYTES, read_text
 
 WIDTH, HEIGHT = 1600, 50
 FACES = {

@@ -1,0 +1,58 @@
+"""What `facegate run` and `facegate record` share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NoReturn
+
+import click
+
+from ..config import find_config, load_config
+from ..errors import USER_ERRORS, FacegateError
+from ..gate.options import Options
+from ..gate.results import Results
+from ..gate.run import run
+from ..report import REPORT_FOLDER, ReportFolder, publish
+from ..report.escaping import one_line
+from ..shard import parse_shard
+from ..threads import cores
+from .options import config_option, exit_with_verdict
+
+
+def gate_options(command: Callable[..., None]) -> Callable[..., None]:
+    options = [
+        config_option,
+        click.option(
+            "--output",
+            "-o",
+            type=click.Path(file_okay=False, path_type=Path),
+            help="The folder for the report. By default, facegate-report/ beside the config.",
+        ),
+        click.option(
+            "--cache/--no-cache", default=True, help="Whether to use and keep detections between runs."
+        ),
+        click.option(
+            "--shard", metavar="I/N", type=parse_shard, help="Run part I of N; see `facegate report`."
+        ),
+        click.option("--workers", "-n", type=click.IntRange(1), help="By default, one per core."),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def run_and_report(
+    config_path: Path | None, output: Path | None, workers: int | None, **asked: Any
+) -> NoReturn:
+    try:
+        options = Options(**asked)
+    except FacegateError as error:
+        raise click.UsageError(str(error)) from None
+    path = config_path or find_config(Path())
+    folder = output or path.parent / REPORT_FOLDER
+    ReportFolder(folder).clear()  # a run that is killed must not leave an earlier pass behind
+    try:
+        config = load_config(path)
+        results = run(config, options, workers or cores(), lambda line: click.echo(one_line(line), err=True))
+    except USER_ERRORS as error:
+        config, results = None, Results(problems=[str(error)])
+    exit_with_verdict(publish(results, folder, config), folder)

@@ -1,0 +1,54 @@
+"""Checking `limits` and `require`. A rule that applies to nothing would pass without having been checked."""
+
+from ..addons import ADDONS, addon_settings_class
+from ..errors import nearest
+from .cases import Curve
+from .gate import DETECTOR_METRICS, FALSE_BOXES, Limit, Requirement
+from .validation import Keys, TomlText
+from .values import Config
+
+
+def check_rules(text: TomlText, config: Config) -> None:
+    for index, limit in enumerate(config.gate.limits):
+        keys = ("gate", "limits", index)
+        _check_scope(text, keys, limit, config)
+        if limit.tolerance != "auto" and limit.tolerance >= 1 and limit.metric != FALSE_BOXES:
+            cause = f'{limit.tolerance:g} is not valid: it must be "auto" or a number from 0 to below 1'
+            raise text.error((*keys, "tolerance"), cause)
+    for index, requirement in enumerate(config.gate.require):
+        keys = ("gate", "require", index)
+        _check_scope(text, keys, requirement, config)
+        if requirement.at_least is None and requirement.at_most is None:
+            raise text.error(keys, "it needs at_least or at_most")
+
+
+def _check_scope(text: TomlText, keys: Keys, rule: Limit | Requirement, config: Config) -> None:
+    if rule.group and rule.metric not in (None, "recall"):
+        raise text.error((*keys, "metric"), 'a group of faces has only the metric "recall"')
+    curves = _curves_with_metric(text, keys, "recall" if rule.group else rule.metric, config)
+    for key in "detector", "distortion":
+        known = dict.fromkeys(getattr(curve, key) for curve in curves)
+        name = getattr(rule, key)
+        if name is not None and name not in known:
+            raise text.error((*keys, key), f"{name!r} is not in this suite; {nearest(name, known)}")
+        curves = [curve for curve in curves if name in (None, getattr(curve, key))]
+    wanted = rule.level
+    if wanted is None:
+        return
+    if rule.distortion is None:
+        raise text.error((*keys, "level"), "a level needs a distortion")
+    levels = config.matrix[curves[0]]
+    if wanted not in levels:
+        closest = min(levels, key=lambda level: abs(level - wanted))
+        cause = f"{rule.distortion} is not run at {wanted:g}; did you mean {closest}?"
+        raise text.error((*keys, "level"), cause)
+
+
+def _curves_with_metric(text: TomlText, keys: Keys, metric: str | None, config: Config) -> list[Curve]:
+    if curves := [curve for curve in config.matrix if metric in (None, *config.metrics(curve))]:
+        return curves
+    tables = {addon_settings_class(name).metric: name for name in ADDONS}
+    if metric in tables:
+        raise text.error((*keys, "metric"), f"{metric!r} needs a [{tables[metric]}] table")
+    cause = f"{metric!r} is not known; {nearest(metric, [*DETECTOR_METRICS, *tables])}"
+    raise text.error((*keys, "metric"), cause)

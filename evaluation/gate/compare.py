@@ -1,0 +1,130 @@
+"""Reference, candidate and labels -> evidence. Nothing here touches a file, a process or pytest."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..config.gate import FALSE_BOXES
+from ..datasets import Sample
+from ..inference.detections import STEPS_PER_PIXEL, pair_boxes
+from ..metrics import ImageScore, Summary, score_image, summarise
+from .evidence import Boxes, Counts, Evidence
+from .groups import Groups
+
+_SAME_BOX_IOU = 0.9
+_ROUNDING_PIXELS = 2 / STEPS_PER_PIXEL
+_ROUNDING_OF_SCORES = 1e-4
+_LEAST_SHARE_OF_AP = 0.25
+"""In faces."""
+
+
+@dataclass(frozen=True)
+class ImageComparison:
+    labels: Sample
+    before: ImageScore
+    now: ImageScore
+    scores_now: np.ndarray
+    """Per box of the reference, the candidate's score for the same box, or NaN."""
+    scores_before: np.ndarray
+    """Per box of the candidate, the reference's."""
+
+
+def score(labels: Sample, detections: np.ndarray) -> ImageScore:
+    return score_image(labels.faces, labels.ignored, detections, labels.width, labels.height)
+
+
+def compare_image(labels: Sample, reference: np.ndarray, now: ImageScore) -> ImageComparison:
+    """The reference's boxes are scored anew, against today's labels and by today's code."""
+    candidate = now.detections
+    if not np.array_equal(reference, candidate):
+        reference = _without_rounding_differences(reference, candidate)
+    if np.array_equal(reference, candidate):
+        return ImageComparison(labels, now, now, candidate[:, 4], candidate[:, 4])
+    before = score(labels, reference)
+    in_before, in_now = pair_boxes(before.detections, candidate, _SAME_BOX_IOU)
+    scores_now, scores_before = np.full(len(reference), np.nan), np.full(len(candidate), np.nan)
+    scores_now[in_before], scores_before[in_now] = candidate[in_now, 4], before.detections[in_before, 4]
+    return ImageComparison(labels, before, now, scores_now, scores_before)
+
+
+def compare(images: Sequence[ImageComparison], compared: np.ndarray, groups: Groups) -> Evidence:
+    """`compared` marks, among the dataset's images, those that `images` holds."""
+    keys = [image.labels.digest for image in images]
+    scores_before, scores_now = [image.before for image in images], [image.now for image in images]
+    before, now = summarise(scores_before, keys), summarise(scores_now, keys)
+
+    def counts(scores: list[ImageScore], summary: Summary) -> Counts:
+        found = np.concatenate([score.found for score in scores])
+        return Counts(
+            found=_spread(found, compared[groups.image_of_face]),
+            false=_spread(summary.false.astype(np.int32), compared),
+        )
+
+    shares = _shares(before, now, groups.faces_per_image[compared])
+    return Evidence(
+        compared=compared,
+        before=before.metrics,
+        now=now.metrics,
+        shares={metric: _spread(values.astype(np.float32), compared) for metric, values in shares.items()},
+        counts=(counts(scores_before, before), counts(scores_now, now)),
+        boxes=(
+            _boxes(scores_before, [image.scores_now for image in images]),
+            _boxes(scores_now, [image.scores_before for image in images]),
+        ),
+    )
+
+
+def _without_rounding_differences(reference: np.ndarray, candidate: np.ndarray) -> np.ndarray:
+    """The reference, with the candidate's numbers wherever the two differ by rounding alone.
+
+    A thousandth of a pixel would otherwise move an edge on a half pixel by a whole one, or break a tie.
+    """
+    in_reference, in_candidate = pair_boxes(reference, candidate, _SAME_BOX_IOU)
+    old, new = reference[in_reference], candidate[in_candidate]
+    limits = np.full(old.shape, _ROUNDING_PIXELS)
+    limits[:, 4] = _ROUNDING_OF_SCORES * np.abs(old[:, 4])
+    close = np.abs(old - new) <= limits
+    close[:, :4] = close[:, :4].all(axis=1, keepdims=True)
+    reference = reference.astype(float)
+    reference[in_reference] = np.where(close, new, old)
+    return reference
+
+
+def _shares(before: Summary, now: Summary, faces: np.ndarray) -> dict[str, np.ndarray]:
+    """Each image's share of each metric's worsening."""
+    shares = {metric: before.parts[metric] - now.parts[metric] for metric in before.parts}
+    # Any change moves every other image's part of AP a little, and all the same way. That is no evidence.
+    shares["ap50"][np.abs(shares["ap50"]) * faces.sum() < _LEAST_SHARE_OF_AP] = 0
+    boxes_before, boxes_now = before.found + before.false, now.found + now.false
+    shares["recall"] = (before.found - now.found) / max(faces.sum(), 1)
+    shares["precision"] = _shares_of_ratio(before.found, boxes_before, now.found, boxes_now)
+    shares["f1"] = _shares_of_ratio(2 * before.found, faces + boxes_before, 2 * now.found, faces + boxes_now)
+    shares[FALSE_BOXES] = (now.false - before.false) / len(faces)
+    return shares
+
+
+def _shares_of_ratio(
+    above_before: np.ndarray, below_before: np.ndarray, above_now: np.ndarray, below_now: np.ndarray
+) -> np.ndarray:
+    """Of the drop in a ratio of sums. Taken at the midpoint, they add up to it exactly."""
+    total_before, total_now = max(below_before.sum(), 1), max(below_now.sum(), 1)
+    ratio = (above_before.sum() / total_before + above_now.sum() / total_now) / 2
+    return ((above_before - above_now) - ratio * (below_before - below_now)) / (
+        (total_before + total_now) / 2
+    )
+
+
+def _spread(values: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """The values where `places` is true, and zeros elsewhere."""
+    whole = np.zeros(len(places), values.dtype)
+    whole[places] = values
+    return whole
+
+
+def _boxes(scores: Sequence[ImageScore], other_scores: Sequence[np.ndarray]) -> Boxes:
+    return Boxes(
+        scores=np.concatenate([score.detections for score in scores])[:, 4].astype(np.float32),
+        matches=np.concatenate([score.matches for score in scores]).clip(max=0).astype(np.int8),
+        other_scores=np.concatenate(other_scores).astype(np.float32),
+    )

@@ -1,0 +1,125 @@
+"""The one place where a run's measurements meet. It alone reads and writes the baselines folder."""
+
+import shutil
+import tempfile
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from pathlib import Path
+from threading import RLock
+
+from ..baselines import StoredFiles, read_files
+from ..config import Case, Config, Curve
+from ..datasets.known import fetch_known
+from ..errors import USER_ERRORS
+from ..inference import Position
+from .conclusion import Conclusion
+from .consistency import Consistency
+from .measurement import Measurement
+from .options import Options
+from .progress import Progress
+from .results import CurveResult, LevelResult, ReleaseResult, Results
+from .store import Claim, Store
+from .verdicts import Verdicts
+
+
+class Coordinator:
+    """`selected` holds the cases that the run is to measure. Any thread may call any method."""
+
+    def __init__(
+        self,
+        config: Config,
+        options: Options,
+        selected: Collection[Case],
+        write: Callable[[str], None],
+        *,
+        workers_elsewhere: bool = False,
+    ) -> None:
+        self.config, self._options, self._selected = config, options, selected
+        self._workers_elsewhere = workers_elsewhere
+        _download(config, {case.curve.detector for case in selected})
+        self.scratch = Path(tempfile.mkdtemp(prefix="facegate-"))
+        self._lock = RLock()
+        self._store, self._consistency = Store(), Consistency(config)
+        self._verdicts = Verdicts(config, options, self._store.measurements)
+        self._progress = Progress(len(selected), write)
+        self._inferences = 0
+        self._notes: list[str] = []
+
+    def shared_scratch(self) -> str | None:
+        """The folder that the workers share, unless they may be on other machines."""
+        return None if self._workers_elsewhere else str(self.scratch)
+
+    def claim(self, worker: str, cases: list[Case]) -> Claim:
+        with self._lock:
+            self._progress.rest(worker)
+            return self._store.claim(worker, cases)
+
+    def announce(self, worker: str, position: Position) -> None:
+        self._progress.announce(worker, position)
+
+    def baseline_files(self, curve: Curve) -> StoredFiles | None:
+        return read_files(self.config.gate.baselines / curve.file)
+
+    def add(self, measurement: Measurement) -> None:
+        with self._lock:
+            self._inferences += measurement.inferences
+            self._notes += measurement.notes
+            admitted = self._consistency.admits(measurement)
+            self._verdicts.dataset = self._verdicts.dataset or measurement.dataset
+            if not admitted:
+                cause = "the workers and the controller do not all have the same model and dataset"
+                measurement = Measurement(case=measurement.case, error=f"{measurement.case}: {cause}")
+            self._store.add(measurement)
+            self._progress.level_done()
+
+    def abandon(self, worker: str, cause: str) -> str:
+        """A worker has died, or was stopped from outside. Returns the error of the level that it was on."""
+        with self._lock:
+            case, position = self._store.release(worker), self._progress.rest(worker)
+            if case is None:
+                return ""
+            where = position.activity if position else f"at {case.curve.distortion} {case.level}"
+            error = f"detector {case.curve.detector}, {where}: {cause}"
+            self.add(Measurement(case=case, error=error))
+            return error
+
+    def retry(self, cases: list[Case]) -> None:
+        """Let those that ended in an error be measured again."""
+        with self._lock:
+            self._store.forget_errors(cases)
+            self._verdicts.forget()
+
+    def level(self, case: Case) -> LevelResult:
+        with self._lock:
+            return self._verdicts.level(case)
+
+    def curve(self, curve: Curve) -> CurveResult:
+        with self._lock:
+            return self._verdicts.curve(curve)
+
+    def release(self, detector: str) -> ReleaseResult:
+        with self._lock:
+            return self._verdicts.release(detector)
+
+    def finish(self) -> Results:
+        """Judge all that was measured, whichever tests asked for it, and record what may be recorded."""
+        with self._lock:
+            if self._workers_elsewhere:
+                self._consistency.probe_this_machine()
+            conclusion = Conclusion(
+                self.config, self._options, self._selected, self._verdicts, self._consistency
+            )
+            return conclusion.results(self._inferences, self._notes)
+
+    def close(self) -> None:
+        self._progress.close()
+        shutil.rmtree(self.scratch, ignore_errors=True)
+
+
+def _download(config: Config, detectors: set[str]) -> None:
+    """Here the progress bar and the terms can be seen. What fails here is reported by the tests."""
+    with suppress(*USER_ERRORS):
+        if detectors and config.dataset.name:
+            fetch_known(config.dataset.name)
+        for name in detectors & config.detectors.keys():
+            config.detectors[name].settings.weight_files()

@@ -1,0 +1,78 @@
+"""What a worker tells the coordinator of one level."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from ..baselines import Header, ImageId
+from ..config import Case
+from .evidence import Evidence
+from .groups import Groups
+from .records import Array, Record
+from .results import Probe, WorseImage
+
+
+class DatasetInfo(Record):
+    images: list[ImageId]
+    groups: Groups
+    oddities: list[str]
+
+
+class Observation(Record):
+    """The candidate by itself, on all the images."""
+
+    header: Header
+    metrics: dict[str, float]
+    details: bytes
+    """What a baseline keeps of each image."""
+    spread: dict[str, float] = Field(default_factory=dict)
+    found: Array | None = None
+    """Per face."""
+    seconds_per_image: float | None = None
+    damage: Array | None = None
+    quality: list[tuple[float, int, int]] = Field(default_factory=list)
+    attachment: bytes = b""
+
+    def line(self, level: float) -> dict[str, Any]:
+        """As a baseline's JSON file has it."""
+        line: dict[str, Any] = {"level": level}
+        line |= {metric: round(value, 5) for metric, value in self.metrics.items()}
+        if self.damage is not None:
+            line["damage"] = self.damage.mean(axis=0).round(2).tolist()
+        return line
+
+
+class Comparison(Record):
+    evidence: Evidence
+    worst_images: list[WorseImage] = Field(default_factory=list)
+    new_false_boxes: int = 0
+
+
+class Obstacle(Record):
+    """Why a level could not be compared with its baseline."""
+
+    verdict: Literal["no_baseline", "not_comparable", "error"]
+    message: str
+    replaceable: bool = True
+    """Whether a recording may replace the baseline."""
+
+
+class BaselineInfo(Record):
+    detector: dict[str, Any]
+    levels: list[int | float]
+
+
+class Measurement(Record):
+    """It has an `error`, or else an `observation` and either a `comparison` or an `obstacle`."""
+
+    case: Case
+    error: str = ""
+    observation: Observation | None = None
+    comparison: Comparison | None = None
+    obstacle: Obstacle | None = None
+    baseline: BaselineInfo | None = None
+    dataset: DatasetInfo | None = None
+    """Each worker sends it once."""
+    probes: list[Probe] = Field(default_factory=list)
+    inferences: int = 0
+    notes: list[str] = Field(default_factory=list)

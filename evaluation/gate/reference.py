@@ -1,0 +1,113 @@
+"""Whether a baseline measured the same thing as this run, and on which images."""
+
+import os
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..baselines import Alignment, Baseline, ImageId, align
+from ..baselines.align import LEAST_SHARE
+from ..config import Case, Config, Curve
+from ..phrases import counted
+from ..runners.identity import same_model
+from .measurement import Observation, Obstacle
+
+_DAMAGE_TOLERANCE = 0.02
+"""Grey levels. Processors round a few pixels differently; another formula moves the means further."""
+_RECORD = "record it from the accepted model with `facegate record`, or `pytest --snapshot-update`"
+
+
+def baseline_name(config: Config, curve: Curve) -> str:
+    """Its path as messages give it."""
+    return os.path.relpath(config.gate.baselines / curve.file, config.folder)
+
+
+def missing_baseline(config: Config, case: Case) -> Obstacle:
+    message = f"no baseline for {case}: {baseline_name(config, case.curve)} does not exist; {_RECORD}"
+    return Obstacle(verdict="no_baseline", message=message)
+
+
+def align_level(config: Config, case: Case, baseline: Baseline, images: Sequence[ImageId]) -> Alignment:
+    same_labels = config.distortion(case.curve.distortion).uses_labels(case.level)
+    return align(baseline.images, images, same_labels=same_labels)
+
+
+def find_obstacle(
+    config: Config,
+    case: Case,
+    baseline: Baseline,
+    alignment: Alignment,
+    observation: Observation,
+    images: Sequence[ImageId],
+) -> Obstacle | None:
+    name = baseline_name(config, case.curve)
+    changes = _other_set_up(case, baseline, alignment, observation)
+    if not changes and _other_pixels(case, baseline, alignment, observation, images):
+        changes = [
+            f"the definition of {case.curve.distortion} changed, or it is not seeded: it gives other pixels"
+        ]
+    if changes:
+        advice = (
+            f"If that is meant, {name} is out of date. Record it from the last accepted model, "
+            "not from a new one, with `facegate record --accept REASON`."
+        )
+        return Obstacle(verdict="not_comparable", message=f"not_comparable: {'; '.join(changes)}\n  {advice}")
+    if case.level not in baseline.levels:
+        message = f"no baseline for {case}: {name} lacks this level; {_RECORD}"
+        return Obstacle(verdict="no_baseline", message=message)
+    return None
+
+
+def left_out_note(case: Case, alignment: Alignment, images: int, *, same_labels: bool) -> str:
+    note = f"Since the baseline of {case.curve.detector}, {'; '.join(alignment.changes)}. "
+    if case.curve.addon:
+        return note + "Its figures cannot be rescored, and pass because it is the same model. Record again."
+    note += (
+        f"The verdicts use today's labels and the {counted(len(alignment.places), 'image')} that both have"
+    )
+    if same_labels:
+        note += f" with the same labels, under {case.curve.distortion}"
+    if new := images - len(alignment.places):
+        note += f"; {new} of today's are left out until you record again"
+    return note + "."
+
+
+def _other_set_up(
+    case: Case, baseline: Baseline, alignment: Alignment, observation: Observation
+) -> list[str]:
+    """What changed besides the detector, in words."""
+    old, new, changes = baseline.header, observation.header, []
+    if not alignment.enough:
+        left = f"only {len(alignment.places)} of the baseline's {alignment.recorded} images are left"
+        changes += [*alignment.changes, f"{left}, and {LEAST_SHARE:.0%} are needed"]
+    elif case.curve.addon and alignment.changes and not same_model(old.detector, new.detector):
+        changes += [*alignment.changes, "the model changed too, and its baseline cannot be rescored"]
+    if old.seed != new.seed:
+        changes.append(f"the seed changed from {old.seed} to {new.seed}")
+    parts = {"definition": f"the definition of {case.curve.distortion}"}
+    if case.curve.addon:
+        parts[case.curve.addon] = f"the {case.curve.addon}'s set-up"
+    for part, what in parts.items():
+        if old.distortion.get(part) != new.distortion.get(part):
+            changes.append(
+                f"{what} changed from {old.distortion.get(part)!r} to {new.distortion.get(part)!r}"
+            )
+    return changes
+
+
+def _other_pixels(
+    case: Case, baseline: Baseline, alignment: Alignment, observation: Observation, images: Sequence[ImageId]
+) -> bool:
+    """Whether a user's distortion does other damage than it did."""
+    if observation.damage is None or case.level not in baseline.levels:
+        return False
+    shared = [index for index, image in enumerate(images) if image.name in alignment.places]
+    now = observation.damage[shared].mean(axis=0)
+    if baseline.damage:
+        per_image = np.array(baseline.damage[sorted(baseline.levels).index(case.level)])
+        before = per_image[list(alignment.places.values())].mean(axis=0)
+    elif len(shared) == alignment.recorded:
+        before = baseline.levels[case.level]["damage"]
+    else:  # the first release kept only the mean over all its images
+        return False
+    return not np.allclose(before, now, rtol=0, atol=_DAMAGE_TOLERANCE)

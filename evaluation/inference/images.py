@@ -1,0 +1,60 @@
+"""Dataset -> distorted images, and the labels that go with them."""
+
+from dataclasses import replace
+from threading import Lock
+
+import cv2
+import numpy as np
+
+from ...distortions import ArrayStore
+from ..config import Config
+from ..datasets import Dataset, Sample, load_dataset
+from ..errors import FacegateError
+
+IMAGE_BYTES = 350 << 20
+NOISE_BYTES = 200 << 20
+
+
+class DistortedImages:
+    """Keeps decoded images and noise fields for reuse, within the bounds above. Threads may share it."""
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        self._images, self._noise = ArrayStore(IMAGE_BYTES), ArrayStore(NOISE_BYTES)
+        self._loading = Lock()
+        self._dataset: Dataset | FacegateError | None = None
+
+    @property
+    def dataset(self) -> Dataset:
+        with self._loading:
+            if self._dataset is None:
+                try:
+                    self._dataset = load_dataset(self._config.dataset)
+                except FacegateError as error:  # every test will ask, and one search for the cause is enough
+                    self._dataset = error
+        if isinstance(self._dataset, FacegateError):
+            raise FacegateError(str(self._dataset))
+        return self._dataset
+
+    def image(self, sample: Sample, distortion: str = "clean", level: float = 0) -> np.ndarray:
+        """Exactly what the detector is given. It may be shared, and is then read-only."""
+        image = self._images.get(sample.digest, sample.load)
+        chosen = self._config.distortion(distortion)
+        if chosen.is_identity(level):
+            return image
+        seed = self._config.gate.seed
+        return chosen.apply(image, level, key=sample.digest, seed=seed, faces=sample.faces, store=self._noise)
+
+    def labels(self, sample: Sample, distortion: str, level: float) -> Sample:
+        """The size and boxes against which detections are scored: the sample's own, unless they move."""
+        move, size = self._config.distortion(distortion).move_boxes, (sample.width, sample.height)
+        faces, (width, height) = move(sample.faces, size, level)
+        if faces is sample.faces:
+            return sample
+        ignored, _ = move(sample.ignored, size, level)
+        return replace(sample, faces=faces, ignored=ignored, width=width, height=height)
+
+    def damage(self, sample: Sample, distorted: np.ndarray) -> tuple[float, float]:
+        """Its mean grey and its mean distance from the original, by which a changed distortion is noticed."""
+        distance = cv2.absdiff(distorted, self.image(sample))
+        return float(np.mean(cv2.mean(distorted)[:3])), float(np.mean(cv2.mean(distance)[:3]))

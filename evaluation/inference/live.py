@@ -1,0 +1,201 @@
+"""A model as a source of detections, with nothing inferred twice."""
+
+import random
+import struct
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import numpy as np
+
+from ...detectors import DetectorError
+from ..config import Config
+from ..config.custom_distortion import UserFunction
+from ..datasets import Sample
+from ..errors import USER_ERRORS, FacegateError
+from ..files import fingerprint
+from ..runners import Identity, Inference, open_runner
+from .cache import Cache, CacheFile
+from .detections import on_grid
+from .images import DistortedImages
+from .jitter import first_difference
+from .recheck import Cached, choose_rechecks
+
+_SECONDS = struct.Struct("<f")
+
+
+class Position(NamedTuple):
+    """What a detector is about to do."""
+
+    detector: str
+    activity: str
+    """Such as "on image 3.png at jpeg 15"."""
+
+
+class LevelDetections(NamedTuple):
+    rows: list[np.ndarray]
+    """Per image."""
+    seconds_per_image: float
+    damage: np.ndarray | None
+    """Of a user's distortion, (images, 2); see `DistortedImages.damage`."""
+
+
+class LiveSource:
+    """`announce` is called before the model is loaded, and before each inference."""
+
+    def __init__(
+        self,
+        config: Config,
+        detector: str,
+        images: DistortedImages,
+        cache: Cache,
+        *,
+        threads: int | None = None,
+        announce: Callable[[Position], None] = lambda position: None,
+    ) -> None:
+        self._config, self._detector, self._images, self._cache = config, detector, images, cache
+        self._announce = announce
+        self.runner = open_runner(config, detector, threads)
+        self.inferences = 0
+        self.notes: list[str] = []
+        self._identity: Identity | FacegateError | None = None
+
+    def identity(self) -> Identity:
+        if self._identity is None:
+            self._announce(Position(self._detector, "loading"))
+            try:
+                self._identity = self.runner.identity()
+            except USER_ERRORS as error:  # every level will ask, and one attempt is enough
+                self._identity = FacegateError(f"detector {self._detector}: {error}")
+        if isinstance(self._identity, FacegateError):
+            raise FacegateError(str(self._identity))
+        return self._identity
+
+    def forget_failure(self) -> None:
+        if isinstance(self._identity, FacegateError):
+            self._identity = None
+
+    def detections(self, distortion: str, level: float, samples: Sequence[Sample]) -> list[np.ndarray]:
+        return self.at_level(distortion, level, samples).rows
+
+    def at_level(self, distortion: str, level: float, samples: Sequence[Sample]) -> LevelDetections:
+        identity = self.identity()
+        if self._cache.lasting and identity.cacheable:
+            self._recheck(identity.key)
+        file = self._cache.file(identity.key, distortion, level, lasting=identity.cacheable)
+        return self._through(file, distortion, level, samples)
+
+    def infer(
+        self, distortion: str, level: float, sample: Sample, image: np.ndarray | None = None
+    ) -> Inference:
+        """One real call of the detector, with its boxes mapped back to the labels' frame."""
+        activity = f"on image {sample.name} at {distortion} {level}"
+        self._announce(Position(self._detector, activity))
+        if image is None:
+            image = self._images.image(sample, distortion, level)
+        try:
+            self.runner.load()
+        except DetectorError as error:
+            raise FacegateError(f"detector {self._detector}: {error}") from error
+        self.inferences += 1
+        try:
+            rows, seconds = self.runner.detect(image)
+        except DetectorError as error:
+            raise FacegateError(f"detector {self._detector}, {activity}: {error}") from error
+        labels = self._images.labels(sample, distortion, level)
+        scale = labels.width / image.shape[1], labels.height / image.shape[0]
+        return Inference(on_grid(rows, scale), seconds)
+
+    def _through(
+        self, file: CacheFile, distortion: str, level: float, samples: Sequence[Sample]
+    ) -> LevelDetections:
+        """Take what the file holds, and infer and add the rest."""
+        inferences, damage = [], []
+        with self._cache.lock(file.name):
+            entries = file.read()
+            for sample in samples:
+                key, image = self._key(distortion, level, sample)
+                if image is not None:
+                    damage.append(self._images.damage(sample, image))
+                if key not in entries:
+                    entries[key] = _encode(self.infer(distortion, level, sample, image))
+                    file.add(key, entries[key])
+                inferences.append(_decode(entries[key]))
+        return LevelDetections(
+            rows=[inference.rows for inference in inferences],
+            seconds_per_image=sum(inference.seconds for inference in inferences) / max(len(samples), 1),
+            damage=np.array(damage) if damage else None,
+        )
+
+    def _key(self, distortion: str, level: float, sample: Sample) -> tuple[str, np.ndarray | None]:
+        """What a user's distortion depends on is unknown, so there the image is made, and is the key."""
+        chosen = self._config.distortion(distortion)
+        if isinstance(chosen.function, UserFunction):
+            image = self._images.image(sample, distortion, level)
+            return fingerprint(image.tobytes()) + sample.digest, image
+        if chosen.uses_labels(level):
+            return sample.digest + fingerprint(sample.faces.tobytes()), None
+        return sample.digest, None
+
+    def _recheck(self, owner: str) -> None:
+        """Once a run, before any worker trusts the cache: redo some entries, and drop all if one differs."""
+        done = self._cache.scratch / f"{owner}.rechecked"
+        if done.exists():
+            return
+        # The workers choose the same entries, and share the work by taking them in different orders.
+        seed = self._cache.scratch.name
+        chosen = choose_rechecks(self._cached(owner, users=False), seed)
+        chosen = chosen or choose_rechecks(self._cached(owner, users=True), seed)
+        random.Random().shuffle(chosen)
+        fresh = []
+        for entry in chosen:
+            if done.exists():
+                return
+            file = self._cache.file(owner, entry.distortion, entry.level, lasting=False)
+            fresh += self._through(file, entry.distortion, entry.level, [entry.sample]).rows
+        with self._cache.lock(done.name):
+            if done.exists():
+                return
+            index = first_difference([entry.rows for entry in chosen], fresh)
+            if index is not None:
+                self._cache.drop(owner)
+                self.notes.append(
+                    f"{self._detector} now gives other boxes on {chosen[index].sample.name}, "
+                    "so its cache was dropped. "
+                    "It varies between calls, or depends on something that `files` does not list."
+                )
+            done.touch()
+
+    def _cached(self, owner: str, *, users: bool) -> Iterator[Cached]:
+        """The entries under the built-in distortions, or else under the user's own."""
+        for name, distortion in self._config.distortions.items():
+            if isinstance(distortion.function, UserFunction) != users:
+                continue
+            for level in distortion.levels:
+                entries = self._cache.file(owner, name, level).read()
+                if not entries:
+                    continue
+                for sample in self._images.dataset.samples:
+                    key, _ = self._key(name, level, sample)
+                    if key in entries:
+                        yield Cached(name, level, sample, _decode(entries[key]).rows)
+
+
+@contextmanager
+def live_source(config: Config, detector: str, images: DistortedImages) -> Iterator[LiveSource]:
+    """For a few inferences outside a run. It leaves the cache alone."""
+    with TemporaryDirectory() as scratch:
+        source = LiveSource(config, detector, images, Cache(config, Path(scratch), lasting=False))
+        with closing(source.runner):
+            yield source
+
+
+def _encode(inference: Inference) -> bytes:
+    return _SECONDS.pack(inference.seconds) + inference.rows.tobytes()
+
+
+def _decode(entry: bytes) -> Inference:
+    [seconds] = _SECONDS.unpack_from(entry)
+    return Inference(np.frombuffer(entry, "<f4", offset=_SECONDS.size).reshape(-1, 5), seconds)

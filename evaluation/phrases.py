@@ -1,0 +1,20 @@
+"""Bits of English that messages share."""
+
+from collections.abc import Iterable
+
+
+def listed(items: Iterable[object], most: int = 6) -> str:
+    """As in "a, b and c", or past `most` items "a, b and 5 more"."""
+    words = [str(item) for item in items]
+    if len(words) > most:
+        words[most - 1 :] = [f"{len(words) - most + 1} more"]
+    if len(words) < 2:
+        return "".join(words)
+    return f"{', '.join(words[:-1])} and {words[-1]}"
+
+
+def counted(count: int, singular: str, plural: str = "") -> str:
+    """As in "1 image" or "1,200 images"."""
+    if count == 1:
+        return f"1 {singular}"
+    return f"{count:,} {plural or singular + 's'}"

@@ -1,0 +1,38 @@
+"""A model, wherever it runs: `identity()`, `detect(image)` and `close()`."""
+
+from typing import Protocol
+
+import numpy as np
+
+from ..config import Config
+from .identity import Identity
+from .in_process import Inference, InProcessRunner
+from .isolated import IsolatedRunner
+
+__all__ = ["Identity", "Inference", "Runner", "open_runner"]
+
+
+class Runner(Protocol):
+    def identity(self) -> Identity: ...
+
+    def load(self) -> None:
+        """Load the model, unless it is loaded."""
+        ...
+
+    def detect(self, image: np.ndarray) -> Inference: ...
+
+    def interrupt(self) -> None:
+        """From another thread: make a `detect` that is under way fail, where that can be done."""
+        ...
+
+    def close(self) -> None:
+        """Unload the model. The next call loads it again."""
+        ...
+
+
+def open_runner(config: Config, detector: str, threads: int | None) -> Runner:
+    """A user's code, and anything with a time limit, gets a process of its own."""
+    entry = config.detectors[detector]
+    if entry.kind == "python" or config.gate.time_limit:
+        return IsolatedRunner(entry, config.folder, threads, config.gate.time_limit)
+    return InProcessRunner(entry.kind, entry.settings, config.folder, threads)

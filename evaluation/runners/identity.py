@@ -1,0 +1,150 @@
+"""What a detector is: for people, in the baseline, and for the cache, as a key."""
+
+import platform
+import sys
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from ...detectors import Detector, DetectorError
+from ...detectors.python import Python
+from ...detectors.user_code import project_code, python_files
+from ..errors import USER_ERRORS
+from ..files import file_fingerprint, fingerprint, refuse_lfs_file
+
+_PACKAGE = Path(__file__).parents[2]
+_FOLDERS = ("detectors", "distortions", "evaluation")
+
+
+@dataclass(frozen=True)
+class Identity:
+    description: dict[str, Any]
+    """Kind, parameters, hashes of files and code, and library versions. It holds no absolute path."""
+    key: str
+    cacheable: bool
+    """Whether `key` covers everything that the results depend on."""
+
+
+def version(distribution: str) -> str:
+    try:
+        return metadata.version(distribution)
+    except metadata.PackageNotFoundError:
+        return "not installed"
+
+
+@cache
+def own_code() -> str:
+    """A hash of all of facegate's source, wherever in the package it lies, and of the platform."""
+    paths = [path for folder in _FOLDERS for path in sorted((_PACKAGE / folder).rglob("*.py"))]
+    return fingerprint([platform.machine(), sys.platform, [file_fingerprint(path) for path in paths]])
+
+
+@cache
+def pixel_libraries() -> dict[str, str]:
+    """The versions that decide a distorted image's pixels."""
+    import cv2
+    import numpy
+    import PIL
+
+    return {"numpy": numpy.__version__, "opencv": cv2.__version__, "pillow": PIL.__version__}
+
+
+def identify(kind: str, settings: Detector, folder: Path, files: list[tuple[str, str]]) -> Identity:
+    """For a `python` detector, call this in the process that has loaded it."""
+    parameters = settings.model_dump()
+    description = {
+        "kind": kind,
+        "parameters": _without_paths(parameters, folder),
+        "files": dict(files),
+        "libraries": {name: version(name) for name in settings.libraries()},
+    }
+    hidden: list[object] = [files, own_code()]
+    if not isinstance(settings, Python):
+        return Identity(description, fingerprint([description, hidden]), cacheable=True)
+
+    code = project_code()
+    description["code"] = {name: file_fingerprint(path) for name, path in sorted(code.modules.items())}
+    for name in sorted(code.packages):
+        if isinstance(number := getattr(sys.modules.get(name), "__version__", None), str):
+            description["libraries"][name] = number
+    hidden += [repr(parameters), sys.version]
+    if settings.files is not None:
+        # A RECORD lists a package's files with their hashes, so it tells two builds of one version apart.
+        records = {found.read_text("RECORD") or found.version or "" for found in metadata.distributions()}
+        hidden.append(sorted(fingerprint(record.encode()) for record in records))
+        if code.open_ended:
+            folders = sorted({folder, *(path.parent for path in code.modules.values())})
+            paths = dict.fromkeys(path for parent in folders for path in python_files(parent))
+            hidden.append([(path.name, file_fingerprint(path)) for path in paths if path.is_file()])
+    return Identity(description, fingerprint([description, hidden]), cacheable=settings.files is not None)
+
+
+def differs_here(description: dict[str, Any], settings: Detector, folder: Path) -> bool:
+    """Whether this machine holds other weights or code than were described. What it lacks is not compared."""
+    with suppress(*USER_ERRORS):
+        if dict(hash_files(settings, folder)) != description["files"]:
+            return True
+    for module, described in description.get("code", {}).items():
+        package = folder.joinpath(*module.split("."))
+        path = package / "__init__.py" if (package / "__init__.py").is_file() else package.with_suffix(".py")
+        if path.is_file() and file_fingerprint(path) != described:
+            return True
+    return False
+
+
+def same_model(one: dict[str, Any], other: dict[str, Any]) -> bool:
+    """Whether two descriptions differ in their libraries at most."""
+    return one | {"libraries": None} == other | {"libraries": None}
+
+
+def differences(before: dict[str, Any], now: dict[str, Any]) -> list[str]:
+    """What changed between two descriptions, in words."""
+    found = []
+    if before["kind"] != now["kind"]:
+        found.append(f"kind: {before['kind']} → {now['kind']}")
+    words = {"files": "file", "code": "module", "parameters": "parameter", "libraries": "library"}
+    for part, word in words.items():
+        old, new = before.get(part, {}), now.get(part, {})
+        for name in sorted(old.keys() | new.keys()):
+            if old.get(name) == new.get(name):
+                continue
+            if part in ("parameters", "libraries"):
+                change = f"{old.get(name, 'unset')} → {new.get(name, 'unset')}"
+            elif name not in old:
+                change = "added"
+            elif name not in new:
+                change = "gone"
+            else:
+                change = "changed"
+            found.append(f"{word} {name}: {change}")
+    return found
+
+
+def hash_files(settings: Detector, folder: Path) -> list[tuple[str, str]]:
+    """Names and hashes. A built-in detector's files go by their bare names, wherever the cache lies."""
+    hashed = []
+    try:
+        for path in settings.weight_files():
+            refuse_lfs_file(path)
+            name = _name(path, folder) if isinstance(settings, Python) else path.name
+            hashed.append((name, file_fingerprint(path)))
+    except OSError as error:
+        raise DetectorError(f"cannot read the weights {error.filename}: {error.strerror}") from error
+    return hashed
+
+
+def _name(path: Path, folder: Path) -> str:
+    return path.relative_to(folder).as_posix() if path.is_relative_to(folder) else path.name
+
+
+def _without_paths(value: Any, folder: Path) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_paths(item, folder) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_without_paths(item, folder) for item in value]
+    if isinstance(value, Path) or (isinstance(value, str) and Path(value).is_absolute()):
+        return _name(Path(value), folder)
+    return value
