@@ -11,8 +11,9 @@ import numpy as np
 from ..config.dataset import DatasetConfig, LabelFormat
 from ..datasets.images import Frame
 from ..datasets.labels import Entry
-from ..datasets.loading import Catalogue, identify, read_catalogue
+from ..datasets.loading import Catalogue, read_catalogue
 from ..datasets.oddities import Oddities
+from ..datasets.pictures import picture_of_file
 from ..datasets.placement import place, refuse_misfit
 from ..datasets.predictions import read_predictions
 from ..datasets.wider_masks import read_masks
@@ -104,7 +105,7 @@ def _gate_metrics(
         if catalogue.folder is None:
             frame, key = _frame_without_image(name, entry, detections[name], oddities), name
         else:
-            frame, key = identify(catalogue.file(name))
+            frame, key, _ = picture_of_file(catalogue.file(name))
         fold_keys.append(key)
         width, height, faces, ignored, _ = place(name, entry, frame, config, oddities)
         scores.append(score_image(faces, ignored, detections[name], width, height))

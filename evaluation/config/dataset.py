@@ -14,6 +14,7 @@ _FORMS = {
     "classes": 'give a list of class names or numbers, such as ["face"]',
     "box_scale": "give two factors above 0 and at most 4, for width and height, such as [0.8, 0.8]",
 }
+_NEED_LABELS = ("classes", "min_face", "box_scale", "labelled_on")
 _Factor = Annotated[float, Field(gt=0, le=4)]
 
 
@@ -31,6 +32,7 @@ class DatasetConfig(Settings):
     classes: Annotated[list[str | int], Field(min_length=1)] | None = None
     box_scale: Annotated[tuple[_Factor, _Factor], Field(strict=False)] = (1.0, 1.0)
     labelled_on: Literal["upright", "stored"] | None = None
+    frames_per_clip: Annotated[int, Field(ge=1)] = 8
 
     @field_validator(*_FORMS, mode="wrap")
     @classmethod
@@ -49,6 +51,10 @@ class DatasetConfig(Settings):
         if self.name is not None:
             if has_paths or self.format not in (None, "wider"):
                 raise ValueError("name stands for format, labels and images; give either it or them")
+        elif self.format is None and self.labels is None and self.images is not None:
+            for key in _NEED_LABELS:
+                if getattr(self, key) != DatasetConfig.model_fields[key].default:
+                    raise ValueError(f"{key} applies to labels, and there are none; give labels or remove it")
         elif self.format is None:
             raise ValueError('give format, labels and images, or a name such as "wider-val"')
         elif self.format == "demo":

@@ -8,7 +8,8 @@ from collections import defaultdict
 from pathlib import Path
 
 from ..errors import FacegateError
-from .images import SUFFIXES
+from .images import SUFFIXES, UNREAD_SUFFIXES
+from .oddities import Oddities
 from .text import names_below
 
 
@@ -44,8 +45,14 @@ class ImageFolder:
                 return found
         return []
 
-    def all_images(self) -> list[str]:
-        return names_below(self.root, SUFFIXES)
+    def all_images(self, oddities: Oddities) -> list[str]:
+        images = []
+        for name in names_below(self.root, SUFFIXES + UNREAD_SUFFIXES):
+            if name.lower().endswith(SUFFIXES):
+                images.append(name)
+            else:
+                oddities.add("Pictures in a format that is not read, left out", name)
+        return images
 
     def _below(self, parts: tuple[str, ...]) -> list[str]:
         found = [""]

@@ -20,6 +20,8 @@ MAX_PIXELS = 250_000_000
 """Above the 200 megapixels of the largest phone cameras."""
 
 SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".bmp", ".tif", ".tiff")
+UNREAD_SUFFIXES = (".gif", ".jxl", ".jp2", ".ppm", ".pgm", ".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf")
+"""Pictures that are not read, and are not to be passed over in silence."""
 
 # PIL.Image.open would apply a lower pixel limit, which can only be changed for the whole process.
 _OPENERS = {
@@ -43,6 +45,14 @@ class Frame:
     def upright(self) -> tuple[int, int]:
         width, height = self.stored
         return (height, width) if self.orientation > 4 else (width, height)
+
+    def shrunk(self, max_side: int | None) -> tuple[int, int]:
+        """The upright size, with no side longer than `max_side`."""
+        width, height = self.upright
+        if max_side is None or max(width, height) <= max_side:
+            return width, height
+        scale = max_side / max(width, height)
+        return max(1, round(width * scale)), max(1, round(height * scale))
 
     @property
     def _mirrored(self) -> tuple[bool, bool]:
@@ -93,6 +103,11 @@ def decode(data: bytes, path: Path) -> Image:
         return np.ascontiguousarray(pixels, np.uint8)
 
 
+def refuse_too_many_pixels(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise ValueError(f"it has {width}×{height} pixels; the limit is {MAX_PIXELS:,}")
+
+
 @contextmanager
 def _opened(data: bytes, path: Path) -> Iterator[tuple[PIL.Image.Image, Frame]]:
     try:
@@ -101,8 +116,7 @@ def _opened(data: bytes, path: Path) -> Iterator[tuple[PIL.Image.Image, Frame]]:
                 raise ValueError("it is not a JPEG, PNG, WebP, BMP or TIFF file" if data else "it is empty")
             stream = io.BytesIO(data)
             image = _OPENERS[data[:2]](stream)
-            if image.width * image.height > MAX_PIXELS:
-                raise ValueError(f"it has {image.width}×{image.height} pixels; the limit is {MAX_PIXELS:,}")
+            refuse_too_many_pixels(image.width, image.height)
             # Some decoders paint the missing part of a JPEG grey, and report nothing.
             if image.format == "JPEG" and data.find(b"\xff\xd9", stream.tell()) < 0:
                 raise ValueError("the file is truncated")

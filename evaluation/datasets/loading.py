@@ -1,28 +1,23 @@
 """Config -> dataset. Each selected file is read and hashed once, and none is decoded."""
 
-import hashlib
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
 from pathlib import Path
 
-import cv2
-import numpy as np
-
-from ...detectors.base import Image
 from ..config.dataset import DatasetConfig
 from ..errors import FacegateError
-from ..files import read_bytes
 from . import demo
 from .folder import ImageFolder, clean_name
-from .images import Frame, decode, read_frame
+from .images import Frame
 from .known import fetch_known
 from .labels import Entry, Labels
 from .oddities import Oddities
+from .pictures import Picture, picture_of_file, shrunk
 from .placement import place, refuse_fractions, refuse_misfit
 from .sample import Dataset, Sample
-from .selection import class_key, keep_faces, locate, select
+from .selection import apply_only, apply_sample, class_key, keep_faces, locate
+from .unlabelled import load_unlabelled
 
 
 @dataclass(frozen=True)
@@ -50,23 +45,21 @@ def load_dataset(config: DatasetConfig) -> Dataset:
     """The selected images with their labels. Anything that could misplace a box is an error."""
     if config.name is not None:
         config = config.model_copy(update=fetch_known(config.name))
+    if config.labels is None and config.images is not None:
+        return load_unlabelled(config.images, config)
     oddities = Oddities()
     catalogue = read_catalogue(config, oddities, with_images=config.format != "demo")
     samples = []
-    for name in select(catalogue.images, config):
+    for name in apply_sample(apply_only(catalogue.images, config), config):
         if config.format == "demo":
-            frame, digest, pixels = Frame(demo.SIZE), demo.digest(name), partial(demo.compose, name)
+            picture = Picture(Frame(demo.SIZE), demo.digest(name), partial(demo.compose, name))
         else:
-            path = catalogue.file(name).absolute()
-            frame, digest = identify(path)
-            pixels = partial(_decode_unchanged, path, digest)
+            picture = picture_of_file(catalogue.file(name))
         width, height, faces, ignored, attributes = place(
-            name, catalogue.images[name][0], frame, config, oddities
+            name, catalogue.images[name][0], picture.frame, config, oddities
         )
-        if (width, height) != frame.upright:
-            digest = hashlib.sha256(f"{digest} {width} {height}".encode()).hexdigest()
-            pixels = partial(_shrink, pixels, (width, height))
-        samples.append(Sample(name, width, height, digest, faces, ignored, pixels, attributes))
+        picture = shrunk(picture, config.max_side)
+        samples.append(Sample(name, width, height, picture.digest, faces, ignored, picture.load, attributes))
     if not any(len(sample.faces) for sample in samples):
         ignored = sum(len(sample.ignored) for sample in samples)
         raise FacegateError(
@@ -89,7 +82,7 @@ def read_catalogue(config: DatasetConfig, oddities: Oddities, *, with_images: bo
     images = locate(labels.entries, folder, oddities)
     # With one label file per image, a forgotten file would otherwise go unnoticed.
     if folder and config.format in ("yolo", "voc") and config.labels and config.labels.is_dir():
-        for file in folder.all_images():
+        for file in folder.all_images(oddities):
             if (name := clean_name(file)) in images:
                 continue
             if config.format == "yolo":
@@ -105,20 +98,3 @@ def read_catalogue(config: DatasetConfig, oddities: Oddities, *, with_images: bo
 def read_labels(label_format: str, path: Path) -> Labels:
     """What the label file or folder says, as it says it."""
     return import_module(f".{label_format}", __package__).read(path)
-
-
-def identify(path: Path) -> tuple[Frame, str]:
-    """An image's header and digest, from one read."""
-    data = read_bytes(path)
-    return read_frame(data, path), hashlib.sha256(data).hexdigest()
-
-
-def _decode_unchanged(path: Path, digest: str) -> Image:
-    data = read_bytes(path)
-    if hashlib.sha256(data).hexdigest() != digest:
-        raise FacegateError(f"the image {path} has changed since the run began")
-    return decode(data, path)
-
-
-def _shrink(pixels: Callable[[], Image], size: tuple[int, int]) -> Image:
-    return np.asarray(cv2.resize(pixels(), size, interpolation=cv2.INTER_AREA), np.uint8)

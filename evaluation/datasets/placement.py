@@ -67,7 +67,7 @@ def place(name: str, entry: Entry, frame: Frame, config: DatasetConfig, oddities
     )
     inside = (_extents(clipped) / np.maximum(_extents(boxes), 1e-9)).prod(axis=1)
 
-    size = _shrunk(frame.upright, config.max_side)
+    size = frame.shrunk(config.max_side)
     scale = np.tile(np.divide(size, frame.upright), 2)
     ignore |= (_extents(clipped)[:, 1] * scale[1]).round(2) < config.min_face
     trim = _extents(boxes) * np.subtract(1, config.box_scale) / 2 * ~ignore[:, None]
@@ -148,11 +148,6 @@ def _fits(entry: Entry, size: tuple[int, int]) -> bool:
     if entry.fractions:  # these hold for a resized copy too
         return math.isclose(entry.size[0] * size[1], entry.size[1] * size[0], rel_tol=0.01)
     return entry.size == size
-
-
-def _shrunk(size: tuple[int, int], max_side: int | None) -> tuple[int, int]:
-    scale = min(1, max_side / max(size)) if max_side else 1
-    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
 
 
 def _extents(boxes: np.ndarray) -> np.ndarray:

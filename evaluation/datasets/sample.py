@@ -1,4 +1,4 @@
-"""A labelled image, and a set of them."""
+"""An image with its labels, and a set of them."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -29,12 +29,16 @@ class Sample:
     """Decodes the image anew: (height, width, 3) RGB, C-contiguous."""
     attributes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """Per attribute, one value for each row of `faces`."""
+    clip: str = ""
+    """The name of the video that this is a frame of. Frames of one clip are not independent evidence."""
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """At least one image and one face, sorted by name."""
+    """At least one image, sorted by name, and at least one face if it is labelled."""
 
     samples: tuple[Sample, ...]
     oddities: tuple[str, ...] = ()
     """Sentences about what loading had to interpret, such as boxes partly outside their image."""
+    labelled: bool = True
+    """Without labels, `faces` is empty whatever an image shows."""

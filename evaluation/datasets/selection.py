@@ -131,7 +131,7 @@ class NameIndex:
     def find(self, written: str, where: str) -> str:
         if (name := self.get(written, where)) is None:
             raise FacegateError(
-                f"{where}: the labels have no image {written!r}; {nearest(written, self._names)}"
+                f"{where}: the dataset has no image {written!r}; {nearest(written, self._names)}"
             )
         return name
 
@@ -141,17 +141,21 @@ def _tails(name: str) -> list[str]:
     return ["/".join(parts[start:]) for start in range(len(parts))]
 
 
-def select(names: Collection[str], config: DatasetConfig) -> list[str]:
-    """Apply `only`, then `sample`. A larger sample contains every smaller one."""
-    if config.only is not None:
-        index = NameIndex(names)
-        if isinstance(config.only, Path):
-            lines = [(where, line) for where, line in read_lines(config.only) if not line.startswith("#")]
-        else:
-            lines = [("only", name) for name in config.only]
-        if not lines:
-            raise FacegateError(f"{config.only} names no image, so the dataset is empty")
-        names = {index.find(name, where) for where, name in lines}
+def apply_only(names: Collection[str], config: DatasetConfig) -> Collection[str]:
+    if config.only is None:
+        return names
+    if isinstance(config.only, Path):
+        lines = [(where, line) for where, line in read_lines(config.only) if not line.startswith("#")]
+    else:
+        lines = [("only", name) for name in config.only]
+    if not lines:
+        raise FacegateError(f"{config.only} names no image, so the dataset is empty")
+    index = NameIndex(names)
+    return {index.find(name, where) for where, name in lines}
+
+
+def apply_sample(names: Collection[str], config: DatasetConfig) -> list[str]:
+    """Sorted. A larger sample contains every smaller one."""
     if config.sample is not None:
         names = sorted(names, key=_rank)[: config.sample]
     return sorted(names)
