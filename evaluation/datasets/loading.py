@@ -97,4 +97,4 @@ def read_catalogue(config: DatasetConfig, oddities: Oddities, *, with_images: bo
 
 def read_labels(label_format: str, path: Path) -> Labels:
     """What the label file or folder says, as it says it."""
-    return import_module(f".{label_format}", __package__).read(path)
+    return import_module(f".formats.{label_format}", __package__).read(path)

@@ -10,8 +10,8 @@ from pydantic import TypeAdapter
 
 from ..errors import FacegateError, nearest
 from ..files import read_text
-from .blocks import read_blocks
-from .json_file import Identifier, Record, parse_json
+from .formats.blocks import read_blocks
+from .formats.json_file import Identifier, Record, parse_json
 from .labels import Box
 from .loading import Catalogue
 from .oddities import Oddities

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from ..errors import FacegateError
-from ..files import read_text
+from ...errors import FacegateError
+from ...files import read_text
+from ..folder import clean_name
+from ..labels import Entry, Label, Labels, flag, stated_size
+from ..text import decimal_marks, number
 from .csv_header import Header, parse_header
-from .folder import clean_name
-from .labels import Entry, Label, Labels, flag, stated_size
-from .text import decimal_marks, number
 
 _DELIMITERS = ",;\t|"
 _MOST_TITLE_ROWS = 50

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from ..errors import FacegateError
-from .labels import Entry, Label, Labels, flag, from_corner, stated_size
+from ...errors import FacegateError
+from ..labels import Entry, Label, Labels, flag, from_corner, stated_size
 from .xml_file import Element, read_xml
 
 

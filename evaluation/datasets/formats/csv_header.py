@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from ..errors import FacegateError
-from .labels import Box, from_centre, from_corner, from_corners
+from ...errors import FacegateError
+from ..labels import Box, from_centre, from_corner, from_corners
 
 _IMAGE = (
     *(

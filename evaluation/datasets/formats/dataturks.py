@@ -7,10 +7,10 @@ from urllib.parse import unquote
 
 from pydantic import BeforeValidator, Field, TypeAdapter
 
-from ..errors import FacegateError
+from ...errors import FacegateError
+from ..labels import Entry, Label, Labels, stated_size
+from ..text import read_lines
 from .json_file import Record, parse_json
-from .labels import Entry, Label, Labels, stated_size
-from .text import read_lines
 
 
 def _pair(point: Any) -> Any:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from xml.parsers import expat
 
-from ..errors import FacegateError
-from ..files import read_bytes
-from .text import row_numbers
+from ...errors import FacegateError
+from ...files import read_bytes
+from ..text import row_numbers
 
 MAX_DEPTH = 200
 

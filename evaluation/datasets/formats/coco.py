@@ -7,10 +7,10 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from ..errors import FacegateError
-from ..files import read_text
+from ...errors import FacegateError
+from ...files import read_text
+from ..labels import Box, Entry, Label, Labels, from_corner, stated_size
 from .json_file import Identifier, Record, parse_json
-from .labels import Box, Entry, Label, Labels, from_corner, stated_size
 
 
 class _Image(Record):

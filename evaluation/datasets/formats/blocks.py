@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ..errors import FacegateError
-from .text import read_lines, row_numbers
+from ...errors import FacegateError
+from ..text import read_lines, row_numbers
 
 
 class Block(NamedTuple):

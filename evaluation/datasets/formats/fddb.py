@@ -3,10 +3,10 @@
 import math
 from pathlib import Path
 
-from ..errors import FacegateError
+from ...errors import FacegateError
+from ..labels import Entry, Label, Labels, from_centre
+from ..text import files_at
 from .blocks import read_blocks
-from .labels import Entry, Label, Labels, from_centre
-from .text import files_at
 
 
 def read(path: Path) -> Labels:

@@ -3,9 +3,9 @@
 from functools import cache
 from pathlib import Path
 
-from ..errors import FacegateError
+from ...errors import FacegateError
+from ..labels import Entry, Label, Labels, from_corner
 from .blocks import read_blocks
-from .labels import Entry, Label, Labels, from_corner
 
 _COLUMNS = {
     "blur": ("clear", "normal", "heavy"),

@@ -3,10 +3,10 @@
 import posixpath
 from pathlib import Path
 
-from ..errors import FacegateError
-from .folder import clean_name
-from .labels import Entry, Label, Labels, flag, from_corners, stated_size
-from .text import files_at
+from ...errors import FacegateError
+from ..folder import clean_name
+from ..labels import Entry, Label, Labels, flag, from_corners, stated_size
+from ..text import files_at
 from .xml_file import Element, read_xml
 
 

@@ -4,7 +4,7 @@ from typing import Annotated, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, TypeAdapter, ValidationError
 
-from ..errors import FacegateError
+from ...errors import FacegateError
 
 Parsed = TypeVar("Parsed")
 

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from ..errors import FacegateError
-from .labels import Entry, Label, Labels, from_centre
-from .text import files_at, read_lines, row_numbers
+from ...errors import FacegateError
+from ..labels import Entry, Label, Labels, from_centre
+from ..text import files_at, read_lines, row_numbers
 
 _NAME_FILES = ("classes.txt", "obj.names", "_darknet.labels")
 
