@@ -1,8 +1,9 @@
 """Image files -> upright 8-bit RGB, as a viewer shows them."""
 
 import io
+import struct
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import PIL.Image
+import simplejpeg
 from PIL import BmpImagePlugin, ExifTags, JpegImagePlugin, PngImagePlugin, TiffImagePlugin, WebPImagePlugin
 
 from ...detectors.base import Image
@@ -19,7 +21,9 @@ from ..files import read_bytes
 MAX_PIXELS = 250_000_000
 """Above the 200 megapixels of the largest phone cameras."""
 
-SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".bmp", ".tif", ".tiff")
+CAMERA_SUFFIXES = (".heic", ".heif", ".hif", ".avif", ".mpo")
+"""Originals that people often keep beside a converted copy."""
+SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".bmp", ".tif", ".tiff", *CAMERA_SUFFIXES)
 UNREAD_SUFFIXES = (".gif", ".jxl", ".jp2", ".ppm", ".pgm", ".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf")
 """Pictures that are not read, and are not to be passed over in silence."""
 
@@ -32,6 +36,8 @@ _OPENERS = {
     b"II": TiffImagePlugin.TiffImageFile,
     b"MM": TiffImagePlugin.TiffImageFile,
 }
+_LOST_PIXELS = ("premature end", "instead of rst", "bad huffman code", "bad arithmetic code")
+"""The warnings after which libjpeg makes pixels up."""
 
 
 @dataclass(frozen=True)
@@ -91,13 +97,8 @@ def decode(data: bytes, path: Path) -> Image:
     with _opened(data, path) as (image, frame):
         if image.format == "TIFF":  # Pillow turns these upright itself
             pixels = _to_rgb(image)
-        elif _suits_opencv(image):
-            flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION
-            if (pixels := cv2.imdecode(np.frombuffer(data, np.uint8), flags)) is None:
-                raise ValueError("the file is truncated or damaged")
-            pixels = frame.turn_pixels(pixels)
         else:
-            pixels = frame.turn_pixels(_to_rgb(image))
+            pixels = frame.turn_pixels(_stored_pixels(data, image))
         if pixels.shape[1::-1] != frame.upright:
             raise ValueError("its pixels do not have the size that its header states")
         return np.ascontiguousarray(pixels, np.uint8)
@@ -112,17 +113,50 @@ def refuse_too_many_pixels(width: int, height: int) -> None:
 def _opened(data: bytes, path: Path) -> Iterator[tuple[PIL.Image.Image, Frame]]:
     try:
         with warnings.catch_warnings(action="ignore"):  # about metadata that is not used here
-            if data[:2] not in _OPENERS:
-                raise ValueError("it is not a JPEG, PNG, WebP, BMP or TIFF file" if data else "it is empty")
             stream = io.BytesIO(data)
-            image = _OPENERS[data[:2]](stream)
+            image = _opener(data)(stream)
             refuse_too_many_pixels(image.width, image.height)
             # Some decoders paint the missing part of a JPEG grey, and report nothing.
             if image.format == "JPEG" and data.find(b"\xff\xd9", stream.tell()) < 0:
                 raise ValueError("the file is truncated")
+            if image.format == "PNG" and (exif := _png_exif(data)):
+                image.info["exif"] = exif
             yield image, _frame(image)
     except Exception as error:  # decoders raise anything from SyntaxError to struct.error
         raise FacegateError(f"cannot read the image {path}: {error}") from None
+
+
+def _opener(data: bytes) -> Callable[[io.BytesIO], PIL.Image.Image]:
+    """By the content, since files are often renamed to another suffix."""
+    if not data:
+        raise ValueError("it is empty")
+    if data[:2] in _OPENERS:
+        return _OPENERS[data[:2]]
+    if data[4:8] != b"ftyp":
+        raise ValueError("it is not a JPEG, PNG, WebP, BMP, TIFF, AVIF or HEIC file")
+    brands = data[8 : int.from_bytes(data[:4])]
+    if b"avif" in brands or b"avis" in brands:
+        from PIL.AvifImagePlugin import AvifImageFile
+
+        return AvifImageFile
+    try:
+        from pillow_heif.as_plugin import HeifImageFile
+    except ImportError:
+        raise ValueError("HEIC needs pillow-heif; install facegate's extra `heic`") from None
+    return HeifImageFile
+
+
+def _png_exif(data: bytes) -> bytes | None:
+    """The chunk may follow the pixel data, where Pillow finds it only by decoding them."""
+    position = 8
+    while position + 8 <= len(data):
+        length, kind = struct.unpack_from(">I4s", data, position)
+        if kind == b"eXIf":
+            return data[position + 8 : position + 8 + length]
+        if kind == b"IEND":
+            break
+        position += length + 12  # with its length, kind and checksum
+    return None
 
 
 def _frame(image: PIL.Image.Image) -> Frame:
@@ -134,8 +168,33 @@ def _frame(image: PIL.Image.Image) -> Frame:
     return Frame(size, int(orientation) if orientation in range(1, 9) else 1)
 
 
+def _stored_pixels(data: bytes, image: PIL.Image.Image) -> np.ndarray:
+    if image.format == "JPEG":
+        pixels = _decode_whole_jpeg(data)
+        if pixels is not None and image.mode != "CMYK":
+            return pixels
+    if not _suits_opencv(image):
+        return _to_rgb(image)
+    pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION)
+    if pixels is None:
+        raise ValueError("the file is truncated or damaged")
+    return pixels
+
+
+def _decode_whole_jpeg(data: bytes) -> np.ndarray | None:
+    """Pillow and OpenCV paint a scan that ends early grey. None for a harmless quirk, which they do read."""
+    try:
+        return simplejpeg.decode_jpeg(data, strict=True)
+    except ValueError as error:
+        if any(warning in str(error).lower() for warning in _LOST_PIXELS):
+            raise ValueError(f"the file is truncated or damaged ({error})") from None
+        return None
+
+
 def _suits_opencv(image: PIL.Image.Image) -> bool:
     """It gives Pillow's pixels in half the time, but prints warnings about common PNG colour profiles."""
+    if image.format in ("AVIF", "HEIF"):
+        return False
     noisy = image.format == "PNG" and "icc_profile" in image.info
     return image.mode in ("RGB", "L") and not image.has_transparency_data and not noisy
 

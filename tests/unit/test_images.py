@@ -1,9 +1,11 @@
 import io
 import struct
+import sys
 import zlib
 
 import cv2
 import numpy as np
+import pillow_heif
 import pytest
 from PIL import Image, ImageFile, ImageOps
 
@@ -95,6 +97,61 @@ def test_a_truncated_jpeg_fails_even_if_a_detector_made_pillow_lenient(tmp_path,
     Image.fromarray(PICTURE).convert("CMYK").save(path := tmp_path / "half.jpg")
     path.write_bytes(path.read_bytes()[:-20])
     with pytest.raises(FacegateError, match="truncated"):
+        read_image(path)
+
+
+@pytest.mark.parametrize("mode", ["RGB", "L", "CMYK"])
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_rows": 1}], ids=str)
+def test_a_scan_that_ends_early_is_refused_despite_its_end_marker(tmp_path, mode, options):
+    noise = np.random.default_rng(0).integers(0, 256, (64, 64, 3), np.uint8)
+    Image.fromarray(noise).convert(mode).save(path := tmp_path / "short.jpg", **options)
+    path.write_bytes(path.read_bytes()[:-100] + b"\xff\xd9")
+    with pytest.raises(FacegateError, match=r"short.jpg: the file is truncated or damaged"):
+        read_image(path)
+
+
+@pytest.mark.parametrize("subsampling", [0, 1, 2])
+@pytest.mark.parametrize("padding", [b"", b"padding" * 9])
+def test_a_whole_jpeg_gives_pillows_pixels(tmp_path, subsampling, padding):
+    noise = np.random.default_rng(0).integers(0, 256, (61, 67, 3), np.uint8)
+    Image.fromarray(noise).save(path := tmp_path / "a.jpg", subsampling=subsampling)
+    path.write_bytes(path.read_bytes()[:-2] + padding + b"\xff\xd9")
+    with Image.open(path) as image:
+        np.testing.assert_array_equal(read_image(path), image)
+
+
+@pytest.mark.parametrize("mode", ["RGB", "RGBA"])
+def test_png_exif_after_the_pixel_data(tmp_path, mode):
+    Image.fromarray(PICTURE).convert(mode).save(path := tmp_path / "late.png")
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    chunk = b"eXIf" + exif.tobytes().removeprefix(b"Exif\0\0")
+    chunk = struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
+    data = path.read_bytes()
+    path.write_bytes(data[:-12] + chunk + data[-12:])
+    assert_close(read_image(path), np.rot90(PICTURE, -1))
+
+
+@pytest.mark.parametrize("suffix", ["heic", "avif", "mpo"])
+@pytest.mark.parametrize("orientation", [1, 2, 6])
+def test_what_cameras_save_is_read_upright(tmp_path, suffix, orientation):
+    image, path = Image.fromarray(PICTURE), tmp_path / f"a.{suffix}"
+    image.getexif()[0x0112] = orientation
+    expected = np.array(ImageOps.exif_transpose(image))
+    exif = image.getexif().tobytes()
+    if suffix == "heic":
+        pillow_heif.from_bytes("RGB", image.size, image.tobytes()).save(path, quality=95, exif=exif)
+    elif suffix == "mpo":
+        image.save(path, exif=exif, save_all=True, append_images=[Image.new("RGB", (8, 8))])
+    else:
+        image.save(path, quality=95, exif=exif)
+    assert_close(read_image(path), expected)
+
+
+def test_heic_without_its_extra_names_both(tmp_path, monkeypatch):
+    pillow_heif.from_pillow(Image.fromarray(PICTURE)).save(path := tmp_path / "a.HEIC")
+    monkeypatch.setitem(sys.modules, "pillow_heif.as_plugin", None)
+    with pytest.raises(FacegateError, match=r"a.HEIC: .*extra `heic`"):
         read_image(path)
 
 
