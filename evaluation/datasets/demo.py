@@ -23,7 +23,7 @@ SIZE = (224, 168)
 
 class _Cutout(NamedTuple):
     file: str
-    """Below site-packages."""
+    """The name of its picture. Digests hold this word and the picture's, so neither may change."""
     crop: tuple[int, int, int, int]
     face: Box = (0, 0, 0, 0)
 
@@ -49,6 +49,40 @@ class _Paste(NamedTuple):
             corners[:, 0] = self.size[0] - corners[::-1, 0]
         return tuple(np.add(corners, (self.left, self.top)).ravel().tolist())
 
+
+class _Photograph(NamedTuple):
+    """One of scikit-image's."""
+
+    function: str
+    """In `skimage.data`."""
+    digest: str
+    """Stands for it in the scenes' digests: the hash of its file in scikit-image 0.26."""
+    pixel_digest: str
+    """The hash of the RGB pixels that `digest` stands for."""
+
+
+_PHOTOGRAPHS = {
+    "skimage/data/astronaut.png": _Photograph(
+        "astronaut",
+        "88431cd9653ccd539741b555fb0a46b61558b301d4110412b5bc28b5e3ea6cb5",
+        "a8c429c18afa7b0fd5673e598d73a21225d94c864a71bbb3885126fdecb41071",
+    ),
+    "skimage/data/coffee.png": _Photograph(
+        "coffee",
+        "cc02f8ca188b167c775a7101b5d767d1e71792cf762c33d6fa15a4599b5a8de7",
+        "0ce2b51640b9c95f19617f03eabf40c3f0368589cc1ee1190b70966165ac184f",
+    ),
+    "skimage/data/chelsea.png": _Photograph(
+        "chelsea",
+        "596aa1e7cb875eb79f437e310381d26b338a81c2da23439704a73c4651e8c4bb",
+        "416b729128bfb2c3d1eb69bf9b1734a796293abc17939267b2dc94f8a5784031",
+    ),
+    "skimage/data/brick.png": _Photograph(
+        "brick",
+        "7966caf324f6ba843118d98f7a07746d22f6a343430add0233eca5f6eaaa8fcf",
+        "3501e216fb0968c378803347d3a13e3cc04021eaecc44b64c6528088c7ea0f64",
+    ),
+}
 
 _COLLINS = _Cutout("skimage/data/astronaut.png", (148, 26, 300, 206), (178, 63, 268, 176))
 _HOPPER = _Cutout(
@@ -87,7 +121,7 @@ def labels() -> Labels:
 
 
 def digest(name: str) -> str:
-    """Follows the recipe and the pictures, so a library that replaces one cannot pass unnoticed."""
+    """Follows the recipe and the pictures, and imports none of their libraries."""
     background, pastes = _SCENES[name]
     files = [background.file, *(paste.portrait.file for paste in pastes)]
     return hashlib.sha256(repr((SIZE, _SCENES[name], list(map(_file_digest, files)))).encode()).hexdigest()
@@ -103,7 +137,9 @@ def _scene(name: str) -> Image:
     scene = _cut(background, SIZE)
     for paste in pastes:
         width, height = paste.size
-        portrait = _cut(paste.portrait, paste.size)[:, :: -1 if paste.mirrored else 1]
+        portrait = _cut(paste.portrait, paste.size)
+        if paste.mirrored:
+            portrait = np.fliplr(portrait)
         scene[paste.top : paste.top + height, paste.left : paste.left + width] = portrait
     return scene
 
@@ -111,7 +147,7 @@ def _scene(name: str) -> Image:
 def _cut(cutout: _Cutout, size: tuple[int, int]) -> Image:
     """Shrinks by area in whole numbers, which no processor or library version can round differently."""
     left, top, right, bottom = cutout.crop
-    sums = read_image(_path(cutout.file))[top:bottom, left:right].astype(np.int64)
+    sums = _pixels(cutout.file)[top:bottom, left:right].astype(np.int64)
     for new in reversed(size):
         whole, part = np.divmod(np.arange(new + 1) * len(sums), new)
         padded = np.concatenate([sums, np.zeros_like(sums[:1])])
@@ -122,7 +158,27 @@ def _cut(cutout: _Cutout, size: tuple[int, int]) -> Image:
 
 
 @cache
+def _pixels(file: str) -> Image:
+    if file not in _PHOTOGRAPHS:
+        return read_image(_path(file))
+    import skimage.data
+
+    photograph = _PHOTOGRAPHS[file]
+    pixels = getattr(skimage.data, photograph.function)()
+    if pixels.ndim == 2:
+        pixels = np.dstack([pixels] * 3)
+    if hashlib.sha256(pixels.tobytes()).hexdigest() != photograph.pixel_digest:
+        raise FacegateError(
+            f"skimage.data.{photograph.function}() is not the picture that the demo set is made from; "
+            "install scikit-image 0.26"
+        )
+    return pixels
+
+
+@cache
 def _file_digest(file: str) -> str:
+    if file in _PHOTOGRAPHS:
+        return _PHOTOGRAPHS[file].digest
     return hashlib.sha256(read_bytes(_path(file))).hexdigest()
 
 

@@ -231,10 +231,16 @@ def test_the_demo_digest_follows_recipe_and_pictures(monkeypatch):
     assert len(digests | {demo.digest("pair")}) == 3
 
 
-def test_the_demo_imports_no_heavy_library():
+def test_the_demo_notices_a_replaced_photograph(monkeypatch):
+    monkeypatch.setattr("skimage.data.brick", lambda: np.zeros((512, 512), np.uint8))
+    with pytest.raises(FacegateError, match=r"brick\(\) is not the picture"):
+        demo._pixels.__wrapped__("skimage/data/brick.png")
+
+
+def test_listing_the_demo_imports_no_heavy_library():
     code = (
         "import sys; from facegate.evaluation.datasets import *;"
-        "load_dataset(DatasetConfig(format='demo')).samples[0].load();"
-        "print({'scipy', 'skimage', 'matplotlib'} & set(sys.modules))"
+        "load_dataset(DatasetConfig(format='demo'));"
+        "print({'scipy', 'skimage', 'matplotlib', 'av', 'bs4', 'yaml', 'pillow_heif'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
