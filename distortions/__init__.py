@@ -4,10 +4,24 @@ from typing import Any
 
 import numpy as np
 
-from .catalogue import CLEAN, DEFAULTS, DISTORTIONS, Distortion
+from .catalogue import CLEAN, DEFAULTS, DISTORTIONS
+from .chain import Chain, Step, make_chain
+from .distortion import Distortion, DistortionError
 from .randomness import ArrayStore, Randomness
 
-__all__ = ["CLEAN", "DEFAULTS", "DISTORTIONS", "ArrayStore", "Distortion", "Randomness", "distort"]
+__all__ = [
+    "CLEAN",
+    "DEFAULTS",
+    "DISTORTIONS",
+    "ArrayStore",
+    "Chain",
+    "Distortion",
+    "DistortionError",
+    "Randomness",
+    "Step",
+    "distort",
+    "make_chain",
+]
 
 
 def distort(image: np.ndarray, name: str, level: float, **options: Any) -> np.ndarray:

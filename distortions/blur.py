@@ -1,4 +1,4 @@
-"""Box, Gaussian and motion blur. Borders are reflected."""
+"""Box, Gaussian, motion and defocus blur. Borders are reflected."""
 
 import math
 
@@ -58,3 +58,11 @@ def motion_blur(image: np.ndarray, length: float, randomness: Randomness) -> np.
     rows, columns = np.rint(np.outer([math.sin(angle), math.cos(angle)], steps)).astype(int) + radius
     np.add.at(kernel, (rows, columns), 1 / len(steps))
     return cv2.filter2D(image, -1, kernel, borderType=_BORDER)
+
+
+def defocus(image: np.ndarray, radius: float) -> np.ndarray:
+    """The mean over a disc of `radius` px, as a lens out of focus gives. Pixels on its rim count in part."""
+    reach = math.ceil(radius)
+    offsets = np.arange(-reach, reach + 1)
+    disc = (radius + 0.5 - np.hypot(offsets, offsets[:, None])).clip(0, 1)
+    return cv2.filter2D(image, -1, (disc / disc.sum()).astype(np.float32), borderType=_BORDER)

@@ -1,87 +1,10 @@
 """The distortions by name, with their level grids."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from functools import cached_property
-from inspect import signature
-
-import numpy as np
-
-from . import blur, compression, covering, geometry, noise, tone
-from .randomness import ArrayStore, Randomness
-
-_NO_FACES = np.empty((0, 4))
+from . import blur, compression, covering, geometry, lighting, noise, tone, video
+from .distortion import Distortion
 
 
-def _boxes_stay(boxes: np.ndarray, size: tuple[int, int], level: float) -> tuple[np.ndarray, tuple[int, int]]:
-    return boxes, size
-
-
-@dataclass(frozen=True)
-class Distortion:
-    """A function of an image and a level, which may also take `randomness` and `faces`."""
-
-    name: str
-    function: Callable[..., np.ndarray]
-    levels: tuple[float, ...]
-    unit: str
-    definition: str
-    """Stored in baselines. Change it whenever the pixels change: old curves are then not comparable."""
-    bounds: tuple[float, float] = (0, 100)
-    neutral: float = 0
-    """The mildest level. Damage grows with the distance from it."""
-    lossless: bool = True
-    """Whether the neutral level gives back the very same pixels."""
-    logarithmic: bool = False
-    move_boxes: Callable[[np.ndarray, tuple[int, int], float], tuple[np.ndarray, tuple[int, int]]] = (
-        _boxes_stay
-    )
-
-    @cached_property
-    def inputs(self) -> set[str]:
-        return signature(self.function).parameters.keys() & {"randomness", "faces"}
-
-    def is_identity(self, level: float) -> bool:
-        return self.lossless and level == self.neutral
-
-    def uses_labels(self, level: float) -> bool:
-        """Whether the pixels depend on where the faces are."""
-        return "faces" in self.inputs and not self.is_identity(level)
-
-    def sides(self, levels: Iterable[float]) -> list[list[float]]:
-        """The levels from mild to harsh: one list, or two where they lie on both sides of the neutral one."""
-        ordered = sorted(levels)
-        below = [level for level in reversed(ordered) if level < self.neutral]
-        above = [level for level in ordered if level > self.neutral]
-        if not self.lossless and self.neutral in ordered:
-            (below or above).insert(0, self.neutral)
-        return [side for side in (below, above) if side]
-
-    def apply(
-        self,
-        image: np.ndarray,
-        level: float,
-        *,
-        key: str = "",
-        seed: int = 0,
-        faces: np.ndarray = _NO_FACES,
-        store: ArrayStore | None = None,
-    ) -> np.ndarray:
-        """A new (H, W, 3) uint8 image. `key` identifies the image; a `store` keeps noise fields for reuse."""
-        if not self.bounds[0] <= level <= self.bounds[1]:
-            raise ValueError(
-                f"{self.name} takes levels from {self.bounds[0]} to {self.bounds[1]}, not {level}"
-            )
-        if self.is_identity(level):
-            return image.copy()
-        offered = {
-            "randomness": Randomness(f"{key} {self.name} {seed}", store or ArrayStore(0)),
-            "faces": faces,
-        }
-        return self.function(image, level, **{name: offered[name] for name in self.inputs})
-
-
-def _steps(first: int, last: int, step: int) -> tuple[int, ...]:
+def _grid(first: int, last: int, step: int) -> tuple[int, ...]:
     return tuple(range(first, last + 1, step))
 
 
@@ -91,7 +14,7 @@ _PAPERS = (
     Distortion(
         "brightness",
         tone.brightness,
-        _steps(0, 100, 5),
+        _grid(0, 100, 5),
         "brightness, % (50 is unchanged)",
         "gain p/50 below 50, a blend toward white above",
         neutral=50,
@@ -99,7 +22,7 @@ _PAPERS = (
     Distortion(
         "contrast",
         tone.contrast,
-        _steps(0, 100, 5),
+        _grid(0, 100, 5),
         "contrast, % (50 is unchanged)",
         "gain tan(p*pi/200) about 127.5",
         neutral=50,
@@ -107,30 +30,31 @@ _PAPERS = (
     Distortion(
         "resolution",
         geometry.resolution,
-        _steps(1, 101, 5),
+        _grid(1, 101, 5),
         "side, % of the original",
         "each side to p%, by area averaging",
         bounds=(0.01, 200),
         neutral=100,
+        scale_size=geometry.scaled_size,
     ),
     Distortion(
         "box_blur",
         blur.box_blur,
-        _steps(0, 13, 1),
+        _grid(0, 13, 1),
         "kernel, % of the image's sides",
         "mean filter of p% of each side, made odd",
     ),
     Distortion(
         "uniform_noise",
         noise.uniform_noise,
-        _steps(0, 80, 4),
+        _grid(0, 80, 4),
         "noise, % of 0..255",
         "adds p% of uniform 0..255 noise",
     ),
     Distortion(
         "occlusion",
         covering.occlusion,
-        _steps(0, 100, 5),
+        _grid(0, 100, 5),
         "black box, % of the image's sides",
         "one black box of p% of each side per face, at random",
     ),
@@ -177,7 +101,7 @@ _FURTHER = (
     Distortion(
         "low_light",
         noise.low_light,
-        _steps(1, 10, 1),
+        _grid(1, 10, 1),
         "stops below the original exposure",
         "gamma 2.2, 4000 electrons at white, read noise of 2",
         bounds=(0, 20),
@@ -194,9 +118,62 @@ _FURTHER = (
     Distortion(
         "face_cover",
         covering.face_cover,
-        _steps(10, 80, 10),
+        _grid(10, 80, 10),
         "% of each face covered",
         "black over p% of each face, from a random side",
+    ),
+    Distortion(
+        "distance",
+        geometry.distance,
+        (10, 15, 20, 30, 40, 50, 70, 90),
+        "scene, % of the frame's sides",
+        "each side to p%, by area averaging, centred on a black frame of the original size",
+        bounds=(1, 100),
+        neutral=100,
+        move_boxes=geometry.distance_boxes,
+    ),
+    Distortion(
+        "defocus",
+        blur.defocus,
+        (1, 2, 3, 4, 6, 8, 12, 16),
+        "radius, px",
+        "mean over a disc of radius p with a rim of 1 px, borders reflected",
+        bounds=(0, 200),
+    ),
+    Distortion(
+        "backlight",
+        lighting.backlight,
+        _grid(1, 8, 1),
+        "stops less light on the faces",
+        "gamma 2.2, faces p stops darker, the rest p/2 brighter, fading from 1.2 to 1.6 radii",
+        bounds=(0, 20),
+    ),
+    Distortion(
+        "greyscale",
+        tone.greyscale,
+        _grid(25, 100, 25),
+        "% of the colour removed",
+        "a blend of p% toward BT.601 luma",
+    ),
+    Distortion(
+        "webp",
+        compression.webp,
+        (1, 5, 15, 30, 50, 75, 90),
+        "WebP quality",
+        "lossy WebP, quality rounded half up",
+        bounds=(1, 100),
+        neutral=100,
+        lossless=False,
+    ),
+    Distortion(
+        "h264",
+        video.h264,
+        (20, 25, 30, 35, 40, 45, 50),
+        "constant rate factor",
+        "one x264 frame at CRF p, preset medium, 4:2:0, 25 frames a second",
+        bounds=(0, 51),
+        lossless=False,
+        libraries=video.encoder_versions,
     ),
 )
 

@@ -5,15 +5,36 @@ import math
 import cv2
 import numpy as np
 
+from .distortion import Size
+
+
+def scaled_size(size: Size, percent: float) -> Size:
+    width, height = size
+    return max(1, round(width * percent / 100)), max(1, round(height * percent / 100))
+
 
 def resolution(image: np.ndarray, percent: float) -> np.ndarray:
     """Scales each side to `percent`, and to at least 1 px."""
-    height, width = image.shape[:2]
-    size = max(1, round(width * percent / 100)), max(1, round(height * percent / 100))
+    size = scaled_size((image.shape[1], image.shape[0]), percent)
     return cv2.resize(image, size, interpolation=cv2.INTER_AREA if percent < 100 else cv2.INTER_LINEAR)
 
 
-def _turn(size: tuple[int, int], degrees: float) -> tuple[np.ndarray, np.ndarray, tuple[int, int]]:
+def distance(image: np.ndarray, percent: float) -> np.ndarray:
+    """Shrinks the scene to `percent`, in the middle of a black frame of the image's size."""
+    scene = resolution(image, percent)
+    spare_rows, spare_columns = image.shape[0] - scene.shape[0], image.shape[1] - scene.shape[1]
+    top, left = spare_rows // 2, spare_columns // 2
+    return cv2.copyMakeBorder(scene, top, spare_rows - top, left, spare_columns - left, cv2.BORDER_CONSTANT)
+
+
+def distance_boxes(boxes: np.ndarray, size: Size, percent: float) -> tuple[np.ndarray, Size]:
+    """Where `distance` takes the labels."""
+    scene = scaled_size(size, percent)
+    scale, shift = np.divide(scene, size), np.subtract(size, scene) // 2
+    return (boxes * np.tile(scale, 2) + np.tile(shift, 2)).round(2), size
+
+
+def _turn(size: Size, degrees: float) -> tuple[np.ndarray, np.ndarray, Size]:
     """The matrix and shift that take a point to the turned image, and that image's size."""
     cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
     matrix = np.array([[cos, sin], [-sin, cos]])
@@ -28,9 +49,7 @@ def rotation(image: np.ndarray, degrees: float) -> np.ndarray:
     return cv2.warpAffine(image, between_pixel_centres, size)
 
 
-def rotate_boxes(
-    boxes: np.ndarray, size: tuple[int, int], degrees: float
-) -> tuple[np.ndarray, tuple[int, int]]:
+def rotate_boxes(boxes: np.ndarray, size: Size, degrees: float) -> tuple[np.ndarray, Size]:
     """Where `rotation` takes the labels, and the new width and height.
 
     A face is taken to be the ellipse inside its box. Turning the corners would double a box's area at 45°.

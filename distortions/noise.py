@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from .randomness import NORMAL_SCALE, Randomness
+from .tone import GAMMA
 
-_GAMMA = 2.2
 _ELECTRONS_AT_WHITE = 4000
 _READ_NOISE_ELECTRONS = 2
 
@@ -26,10 +26,10 @@ def gaussian_noise(image: np.ndarray, variance: float, randomness: Randomness) -
 def low_light(image: np.ndarray, stops: float, randomness: Randomness) -> np.ndarray:
     """Halves the light `stops` times, and adds the shot and read noise that the shorter exposure brings."""
     exposure = 2.0**-stops
-    light = (np.arange(256) / 255) ** _GAMMA * exposure
+    light = (np.arange(256) / 255) ** GAMMA * exposure
     # The photograph already holds the noise of a full exposure; only the rest is added.
     variance = (light * _ELECTRONS_AT_WHITE + _READ_NOISE_ELECTRONS**2) * (1 - exposure)
     deviation = np.sqrt(variance) / _ELECTRONS_AT_WHITE / NORMAL_SCALE
     noisy = cv2.LUT(image, deviation.astype(np.float32)) * randomness.normal(image.shape)
     noisy += cv2.LUT(image, light.astype(np.float32))
-    return cv2.convertScaleAbs(np.maximum(noisy, 0, out=noisy) ** np.float32(1 / _GAMMA), alpha=255)
+    return cv2.convertScaleAbs(np.maximum(noisy, 0, out=noisy) ** np.float32(1 / GAMMA), alpha=255)

@@ -1,7 +1,9 @@
 """The contract of every distortion, and each one's definition."""
 
 import math
+import os
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -9,8 +11,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy import ndimage
 
-from facegate.distortions import DEFAULTS, DISTORTIONS, ArrayStore, distort
-from facegate.distortions.geometry import rotate_boxes
+from facegate.distortions import DEFAULTS, DISTORTIONS, ArrayStore, DistortionError, distort
+from facegate.distortions.geometry import distance_boxes, rotate_boxes
+from facegate.distortions.video import encoder_versions
 from facegate.evaluation.files import fingerprint
 
 sides = st.integers(1, 40)
@@ -55,7 +58,8 @@ def test_the_identity_level_and_the_formula_next_to_it(name, image):
     distortion = DISTORTIONS[name]
     assert np.array_equal(distort(image, name, distortion.neutral, faces=FACES), image)
     if name != "clean":  # the identity level itself is a short cut
-        assert np.array_equal(distort(image, name, distortion.neutral + 1e-12, faces=FACES), image)
+        step = -1e-12 if distortion.neutral == distortion.bounds[1] else 1e-12
+        assert np.array_equal(distort(image, name, distortion.neutral + step, faces=FACES), image)
 
 
 @every
@@ -158,6 +162,83 @@ def test_labels_follow_a_rotation(degrees):
     assert rotate_boxes(FACES[1:], (128, 96), degrees)[0][0] == pytest.approx(expected, abs=1.01)
 
 
+@given(st.integers(20, 100))
+def test_labels_follow_the_distance(percent):
+    image = np.zeros((97, 128, 3), np.uint8)
+    image[10:50, 30:60] = 255
+    rows, columns = np.nonzero(distort(image, "distance", percent)[..., 0] > 127)
+    [box], size = distance_boxes(FACES[1:], (128, 97), percent)
+    assert box == pytest.approx((columns.min(), rows.min(), columns.max() + 1, rows.max() + 1), abs=0.51)
+    assert size == (128, 97)
+
+
+@pytest.mark.parametrize("radius", [3, 6, 12])
+def test_defocus_takes_the_mean_over_a_disc(radius):
+    y, x = (np.mgrid[: 16 * (2 * radius + 1), : 16 * (2 * radius + 1)] + 0.5) / 16 - radius - 0.5
+    disc = (np.hypot(x, y) <= radius).reshape(2 * radius + 1, 16, -1, 16).mean(axis=(1, 3))
+    expected = ndimage.convolve(scene(0) / 1, disc[..., None] / disc.sum(), mode="mirror")
+    assert np.abs(distort(scene(0), "defocus", radius) - expected).max() < 1
+
+
+def test_backlight_darkens_the_faces_and_brightens_the_rest():
+    grey = np.full((96, 128, 3), 100, np.uint8)
+    faces = np.array([[30.0, 10, 60, 50], [40, 10, 70, 50], [5, 5, 5, 5], [300, 300, 320, 320]])
+    light = (distort(grey, "backlight", 2, faces=faces) / 100) ** 2.2
+    assert light[20:40, 35:65] == pytest.approx(0.25, rel=0.02)
+    assert light[:, 90:] == pytest.approx(2, rel=0.02)
+    assert np.unique(distort(grey, "backlight", 2)).tolist() == [137]
+
+
+@given(images)
+def test_greyscale_ends_at_the_luma(image):
+    luma = image @ [0.299, 0.587, 0.114]
+    grey = distort(image, "greyscale", 100)
+    assert np.abs(grey - luma[..., None]).max() < 0.6
+    assert np.ptp(grey, axis=2).max() == 0
+
+
+@pytest.mark.parametrize(("name", "mildest"), [("h264", 0), ("webp", 100)])
+@pytest.mark.parametrize("colour", [(200, 40, 90), (0, 0, 0), (30, 30, 30), (255, 255, 255)])
+def test_a_codec_keeps_a_plain_colour(name, mildest, colour):
+    plain = np.full((33, 47, 3), colour, np.uint8)
+    assert np.abs(distort(plain, name, mildest) - plain.astype(int)).max() <= 1
+
+
+@pytest.mark.parametrize("name", ["h264", "webp"])
+def test_a_codec_says_when_an_image_is_too_wide(name):
+    with pytest.raises(DistortionError, match="17000×2"):
+        distort(np.zeros((2, 17000, 3), np.uint8), name, 30)
+
+
+def test_the_encoder_is_identified():
+    assert encoder_versions()["x264"].startswith("core ")
+
+
+@every
+def test_the_same_pixels_on_any_number_of_threads(distortion):
+    image, level = np.tile(scene(0), (5, 5, 1))[:-1, :-3], distortion.levels[len(distortion.levels) // 3]
+    before, results = cv2.getNumThreads(), []
+    try:
+        for threads in (1, 4):
+            cv2.setNumThreads(threads)
+            results.append(distortion.apply(image, level, faces=FACES * 5))
+    finally:
+        cv2.setNumThreads(before)
+    assert np.array_equal(*results)
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="only Linux can withhold cores")
+def test_h264_gives_the_same_pixels_on_one_core():
+    """x264 and FFmpeg count the cores themselves."""
+    image, cores = np.tile(scene(0), (5, 5, 1)), os.sched_getaffinity(0)
+    on_all = distort(image, "h264", 30)
+    try:
+        os.sched_setaffinity(0, {min(cores)})
+        assert np.array_equal(distort(image, "h264", 30), on_all)
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
 def test_a_store_keeps_no_more_than_its_limit():
     store, made = ArrayStore(250), []
     for key in "abcabc":
@@ -189,6 +270,12 @@ def test_pixels_do_not_change_unless_the_definition_does():
             ("low_light", "ed6d2b"): 57.63,
             ("rotation", "af6ffb"): 124.879,
             ("face_cover", "d830a5"): 171.401,
+            ("distance", "63ac34"): 41.085,
+            ("defocus", "2a1425"): 139.822,
+            ("backlight", "318642"): 129.201,
+            ("greyscale", "81c5df"): 169.437,
+            ("webp", "557abb"): 161.228,
+            ("h264", "2920ba"): 143.825,
         },
         abs=0.01,
     )
