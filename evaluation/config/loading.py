@@ -7,16 +7,17 @@ from typing import Any
 
 from ...detectors import KINDS, detector_class
 from ...detectors.base import Settings
-from ...distortions import CLEAN, DEFAULTS, DISTORTIONS, Distortion
+from ...distortions import CLEAN, DEFAULTS, DISTORTIONS, Chain, Distortion
 from ..addons import ADDONS, addon_settings_class
 from ..errors import FacegateError, nearest
 from ..files import fingerprint, read_text, slug
-from .cases import plain_level
+from .chain import read_chain
 from .custom_distortion import CustomConfig
 from .dataset import DatasetConfig
 from .gate import GateConfig
+from .levels import read_levels
 from .rules import check_rules
-from .validation import Keys, TomlText
+from .validation import TomlText
 from .values import Config, DetectorEntry
 
 CONFIG_NAME = "facegate.toml"
@@ -52,12 +53,13 @@ def load_config(path: str | Path) -> Config:
         if key not in known:
             raise text.error((key,), f"unknown key; {nearest(key, known)}")
     tables = text.validate(_Tables, {key: document[key] for key in document if key not in ADDONS}, ())
+    distortions = _distortions(text, tables.distortions)
     config = Config(
         path=path,
-        fingerprint=settings_hash,
+        fingerprint=_with_step_order(settings_hash, distortions),
         dataset=text.validate(DatasetConfig, tables.dataset, ("dataset",)),
         detectors={name: _detector(text, name, table) for name, table in (tables.detectors or {}).items()},
-        distortions=_distortions(text, tables.distortions),
+        distortions=distortions,
         gate=text.validate(GateConfig, tables.gate or {}, ("gate",)),
         addons={
             name: text.validate(addon_settings_class(name), document[name], (name,))
@@ -101,31 +103,30 @@ def _distortions(text: TomlText, table: dict[str, Any] | None) -> dict[str, Dist
         raise text.error(("distortions",), cause)
     chosen = {"clean": CLEAN}
     for name, value in (table or dict.fromkeys(DEFAULTS, "default")).items():
-        keys = ("distortions", name)
-        if name in DISTORTIONS:
-            distortion = DISTORTIONS[name]
-            levels = list(distortion.levels) if value == "default" else value
-        elif isinstance(value, dict):
-            distortion = text.validate(CustomConfig, value, keys).build(name, text.path.parent)
-            levels = list(distortion.levels)
-        else:
-            raise text.error(keys, f"unknown distortion; {nearest(name, DISTORTIONS)}")
-        chosen[name] = replace(distortion, levels=_levels(text, keys, levels, distortion))
+        chosen[name] = _distortion(text, name, value)
     return chosen
 
 
-def _levels(text: TomlText, keys: Keys, levels: Any, distortion: Distortion) -> tuple[float, ...]:
-    if not isinstance(levels, list) or not levels:
-        example = list(distortion.levels[:3])
-        cause = f'{levels!r:.60} is not valid: write "default" or a list of levels, such as {example}'
-        if isinstance(levels, dict):
-            cause += "; your own `call` needs a name of its own"
-        raise text.error(keys, cause)
-    low, high = distortion.bounds
-    for level in levels:
-        if type(level) not in (int, float) or not low <= level <= high:
-            raise text.error(keys, f"{level!r:.60} is not valid: levels are numbers from {low} to {high}")
-    return tuple(sorted({plain_level(level) for level in levels}))
+def _distortion(text: TomlText, name: str, value: Any) -> Distortion:
+    keys = ("distortions", name)
+    if isinstance(value, dict) and "chain" in value:
+        return read_chain(text, name, value)
+    if name in DISTORTIONS:
+        distortion, levels = DISTORTIONS[name], value
+    elif isinstance(value, dict):
+        distortion = text.validate(CustomConfig, value, keys).build(name, text.path.parent)
+        levels = list(distortion.levels)
+    else:
+        raise text.error(keys, f"unknown distortion; {nearest(name, DISTORTIONS)}")
+    return replace(distortion, levels=read_levels(text, keys, levels, distortion))
+
+
+def _with_step_order(settings_hash: str, distortions: dict[str, Distortion]) -> str:
+    """The document's fingerprint ignores the order of keys, which matters in a chain."""
+    chains = {name: one.definition for name, one in distortions.items() if isinstance(one, Chain)}
+    if not chains:
+        return settings_hash
+    return fingerprint([settings_hash, chains])
 
 
 def _check_names(text: TomlText, config: Config) -> None:

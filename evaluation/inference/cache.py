@@ -16,6 +16,7 @@ from pathlib import Path
 from filelock import BaseFileLock, FileLock
 
 from ...detectors.assets import cache_folder
+from ...distortions import CLEAN
 from ..config import Config
 from ..errors import FacegateError
 from ..files import fingerprint
@@ -71,9 +72,13 @@ class Cache:
 
     def file(self, owner: str, distortion: str, level: float, *, lasting: bool = True) -> CacheFile:
         """Where `owner` keeps its results for a level. Levels that change nothing share that of `clean`."""
-        if self._config.distortion(distortion).is_identity(level):
-            distortion, level = "clean", 0
-        name = fingerprint([distortion, level, self._config.gate.seed, own_code(), pixel_libraries()])
+        chosen = self._config.distortion(distortion)
+        if chosen.is_identity(level):
+            chosen, level = CLEAN, 0
+        libraries = pixel_libraries() | chosen.libraries()
+        name = fingerprint(
+            [chosen.name, chosen.definition, level, self._config.gate.seed, own_code(), libraries]
+        )
         root = self._root if lasting and self.lasting else self.scratch
         return CacheFile(root / owner / f"{name}.cache")
 

@@ -6,7 +6,7 @@ from threading import Lock
 import cv2
 import numpy as np
 
-from ...distortions import ArrayStore
+from ...distortions import ArrayStore, DistortionError
 from ..config import Config
 from ..datasets import Dataset, Sample, load_dataset
 from ..errors import FacegateError
@@ -43,7 +43,12 @@ class DistortedImages:
         if chosen.is_identity(level):
             return image
         seed = self._config.gate.seed
-        return chosen.apply(image, level, key=sample.digest, seed=seed, faces=sample.faces, store=self._noise)
+        try:
+            return chosen.apply(
+                image, level, key=sample.digest, seed=seed, faces=sample.faces, store=self._noise
+            )
+        except DistortionError as error:
+            raise FacegateError(f"{distortion} {level}, on image {sample.name}: {error}") from error
 
     def labels(self, sample: Sample, distortion: str, level: float) -> Sample:
         """The size and boxes against which detections are scored: the sample's own, unless they move."""

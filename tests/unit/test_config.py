@@ -6,6 +6,7 @@ from facegate.evaluation.config import Case, Curve, load_config
 from facegate.evaluation.errors import FacegateError
 
 START = '[dataset]\nformat = "demo"\n\n[detectors.a]\nkind = "haar"\n'
+CHAIN = "[distortions.door]\nchain = "
 RULE = '[[gate.require]]\nmetric = "recall"\nat_least = 0.5\n'
 
 
@@ -47,6 +48,21 @@ def load(tmp_path):
         ('[distortions]\njpeg = "defualt"', "'defualt' is not valid: write \"default\""),
         ("[distortions]", "it is empty"),
         ('[distortions.fog]\ncall = "m:f"\nlevel = [1]', "did you mean 'levels'?"),
+        (CHAIN + "{ distance = 70 }", "line 7: distortions.door.chain: one step needs a list of levels"),
+        (CHAIN + "{}", "line 7: distortions.door.chain: one step needs a list of levels"),
+        (CHAIN + "{ distance = [70], h264 = [20] }", "line 7: distortions.door.chain.h264: only one step"),
+        (CHAIN + "{ h246 = [20] }", "line 7: distortions.door.chain.h246: unknown step"),
+        (CHAIN + "{ clean = [0] }", "line 7: distortions.door.chain.clean: unknown step"),
+        (CHAIN + "{ h264 = [52] }", "line 7: distortions.door.chain.h264: 52 is not valid: levels are"),
+        (CHAIN + "{ h264 = [] }", "line 7: distortions.door.chain.h264: [] is not valid"),
+        (CHAIN + "{ distance = true, h264 = [20] }", "line 7: distortions.door.chain.distance: True is not"),
+        (CHAIN + '["h264"]', "line 7: distortions.door.chain: expected a table"),
+        (CHAIN + "{ h264 = [20] }\nlevels = [1]", "line 8: distortions.door.levels: unknown key"),
+        (
+            "[distortions]\ndistance = [50]\n[distortions.door.chain]\nh264 = [20]\ndistance = 0",
+            "line 10: distortions.door.chain.distance: 0 is not valid: levels are numbers from 1 to 100",
+        ),
+        ("[distortions.h264]\nchain = { h264 = [20] }", "line 6: distortions.h264: h264 is a built-in"),
         ("[gate]\ntolerence = 0.1", "line 7: gate.tolerence: unknown key; did you mean 'tolerance'?"),
         ("[gate]\ntolerance = 2", 'line 7: gate.tolerance: 2 is not valid: it must be "auto" or a number'),
         ("[gate]\ntolerance = nan", "nan is not valid"),
@@ -92,6 +108,20 @@ def test_levels_are_sorted_and_paths_are_relative_to_the_file(load, tmp_path):
         tmp_path / "m.xml",
         tmp_path / "baselines",
     )
+
+
+def test_a_chain_takes_its_levels_from_the_list_and_keeps_its_order(load):
+    steps = [
+        "distance = 70, h264 = [50, 20]",
+        "distance = 70.0, h264 = 'default'",
+        "h264 = [50, 20], distance = 70",
+    ]
+    first, longer, swapped = (load(f"{START}{CHAIN}{{ {one} }}") for one in steps)
+    assert [case.id for case in first.cases()] == ["a-clean-0", "a-door-20", "a-door-50"]
+    assert len(longer.distortions["door"].levels) == 7
+    assert first.distortions["door"].definition == longer.distortions["door"].definition
+    assert first.distortions["door"].definition != swapped.distortions["door"].definition
+    assert first.fingerprint != swapped.fingerprint
 
 
 def test_the_most_specific_limit_applies(load):
