@@ -14,8 +14,6 @@ from .base import DetectorError
 
 RESEARCH_ONLY = "for non-commercial research only"
 
-_TIMEOUTS = (5, 60)  # seconds to connect, and to wait for more bytes
-
 
 @dataclass(frozen=True)
 class Asset:
@@ -65,7 +63,7 @@ def fetch(asset: Asset) -> Path:
         target.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{target}.lock"):
             if find(asset) is None:
-                _download(asset, target)
+                _install(asset, _download(asset), target)
     except (OSError, ValueError, zipfile.BadZipFile) as error:  # requests raises kinds of OSError
         source = asset.url if asset.member is None else f"{asset.member} from the archive {asset.url}"
         raise DetectorError(
@@ -87,32 +85,45 @@ def _sha256(path: Path) -> str:
 
 
 def _terms(asset: Asset) -> str:
-    return f"Terms of {asset.path}: {asset.terms}\n" if asset.terms else ""
+    if not asset.terms:
+        return ""
+    return f"Terms of {asset.path}: {asset.terms}\n"
 
 
-def _download(asset: Asset, target: Path) -> None:
-    """Work in a folder beside the target and rename at the end, so that a kill leaves no half asset."""
-    import pooch
+def _download(asset: Asset) -> Path:
+    """What the address serves, checked. An unfinished file stays in `downloads/`, for the next run."""
+    from .download import download
 
     print(_terms(asset), end="", file=sys.stderr)
+    path = cache_folder() / "downloads" / f"{asset.path}.{asset.sha256[:16]}"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if path.exists():
+        download(asset.url, path, asset.path)
+        if _sha256(path) == asset.sha256:
+            return path
+        path.unlink()  # what the earlier run left may have been damaged
+    download(asset.url, path, asset.path)
+    served = _sha256(path)
+    if served != asset.sha256:
+        path.unlink()
+        raise ValueError(f"the file that was served has the sha256 {served}")
+    return path
+
+
+def _install(asset: Asset, downloaded: Path, target: Path) -> None:
+    """Unpack in a folder beside the target and rename at the end, so that a kill leaves no half asset."""
+    if asset.member is None:
+        shutil.move(downloaded, target)
+        return
     staging = target.with_name(f"{target.name}.partial")
     shutil.rmtree(staging, ignore_errors=True)
     try:
-        pooch.retrieve(
-            asset.url,
-            f"sha256:{asset.sha256}",
-            fname=target.name,
-            path=staging,
-            downloader=pooch.HTTPDownloader(progressbar=True, timeout=_TIMEOUTS),  # pyright: ignore[reportArgumentType]
-        )
-        ready = staging / target.name
-        if asset.member is not None:
-            with zipfile.ZipFile(ready) as archive:
-                wanted = [name for name in archive.namelist() if f"{name}/".startswith(f"{asset.member}/")]
-                if not wanted:
-                    raise ValueError(f"the archive holds no {asset.member}")
-                archive.extractall(staging / "unpacked", wanted)
-            ready = staging / "unpacked" / asset.member
-        ready.replace(target)
+        with zipfile.ZipFile(downloaded) as archive:
+            wanted = [name for name in archive.namelist() if f"{name}/".startswith(f"{asset.member}/")]
+            if not wanted:
+                raise ValueError(f"the archive holds no {asset.member}")
+            archive.extractall(staging, wanted)
+        (staging / asset.member).replace(target)
     finally:
         shutil.rmtree(staging, ignore_errors=True)
+    downloaded.unlink()

@@ -6,7 +6,8 @@ from ...detectors import DetectorError
 from ...detectors.assets import RESEARCH_ONLY, Asset, fetch
 from ..errors import FacegateError
 
-_WIDER_URL = "https://huggingface.co/datasets/CUHK-CSE/wider_face/resolve/main/data"
+_WIDER_REVISION = "833d07e7bf3860f294242312fe95eed0561eeb17"
+_WIDER_URL = f"https://huggingface.co/datasets/CUHK-CSE/wider_face/resolve/{_WIDER_REVISION}/data"
 _WIDER_ARCHIVES = {
     "WIDER_val": "f9efbd09f28c5d2d884be8c0eaef3967158c866a593fc36ab0413e4b2a58a17a",
     "WIDER_train": "e23b76129c825cafae8be944f65310b2e1ba1c76885afe732f179c41e5ed6d59",

@@ -4,11 +4,12 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 import zipfile
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
-import pooch
 import pytest
 
 from facegate.detectors import DetectorError
@@ -17,11 +18,22 @@ from facegate.detectors.assets import RESEARCH_ONLY, Asset, cache_folder, fetch
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        self.server.requests += 1
-        self.send_response(self.server.status)
-        self.send_header("Content-Length", str(len(self.server.body) + self.server.withheld))
+        server = self.server
+        server.requests += 1
+        start = int(self.headers.get("Range", "bytes=0-")[6:-1]) if server.ranges else 0
+        server.starts.append(start)
+        if server.refusals:
+            self.send_response(server.refusals.pop(0))
+            self.send_header("Retry-After", "7")
+            self.end_headers()
+            return
+        status = server.status
+        if start:
+            status = 206 if start < len(server.body) else 416
+        self.send_response(status)
+        self.send_header("Content-Length", str(len(server.body[start:]) + server.withheld))
         self.end_headers()
-        self.wfile.write(self.server.body)
+        self.wfile.write(server.body[start:][: server.cuts.pop(0) if server.cuts else None])
 
     def log_message(self, *_):
         pass
@@ -31,15 +43,24 @@ class Handler(BaseHTTPRequestHandler):
 def _only_loopback(monkeypatch):
     monkeypatch.delenv("FACEGATE_ASSETS", raising=False)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr(
-        pooch.get_logger(), "handlers", []
-    )  # it keeps the stderr of whichever test came first
+
+
+@pytest.fixture(autouse=True)
+def pauses(monkeypatch):
+    asked = []
+    monkeypatch.setattr("urllib3.util.retry.time", SimpleNamespace(sleep=asked.append, time=time.time))
+    return asked
 
 
 @pytest.fixture
 def server():
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.requests, server.status, server.withheld = 0, 200, 0
+        server.ranges, server.starts = False, []
+        server.refusals, server.cuts = (
+            [],
+            [],
+        )  # the first answers' statuses, and the bytes that they break off at
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.shutdown()
@@ -116,11 +137,54 @@ def test_an_archive_without_the_member_is_an_error(server):
 
 
 def test_the_remains_of_a_killed_download_are_not_used(server):
-    remains = cache_folder() / "assets/val.partial/unpacked/val"
+    remains = cache_folder() / "assets/val.partial/val"
     remains.mkdir(parents=True)
     (remains / "half.jpg").touch()
     fetch(publish(server, zipped("val/1.jpg"), "val", member="val"))
     assert cached_files() == ["val/1.jpg"]
+
+
+def test_a_busy_server_is_asked_again_when_it_says(server, pauses):
+    server.refusals = [429, 503]
+    assert fetch(publish(server)).read_bytes() == b"weights"
+    assert pauses == [7, 7]
+
+
+@pytest.mark.parametrize(("status", "requests"), [(429, 7), (404, 1)])
+def test_a_lasting_refusal_is_an_error(server, status, requests):
+    server.status = status
+    with pytest.raises(DetectorError, match=f"Cause: .*{status}"):
+        fetch(publish(server))
+    assert server.requests == requests
+
+
+def test_a_download_resumes_for_as_long_as_it_advances(server):
+    server.ranges, server.cuts = True, [10] * 20
+    assert fetch(publish(server, bytes(range(205)))).read_bytes() == bytes(range(205))
+    assert server.starts == list(range(0, 201, 10))
+    assert not any(path.is_file() for path in (cache_folder() / "downloads").rglob("*"))
+
+
+def test_a_download_starts_over_if_the_server_has_no_ranges(server):
+    server.cuts = [3, 5]
+    assert fetch(publish(server)).read_bytes() == b"weights"
+    assert server.requests == 3
+
+
+@pytest.mark.parametrize(
+    ("left", "starts"), [(b"wei", [3]), (b"weights", [7]), (b"???", [3, 0]), (b"far too long", [12, 0])]
+)
+def test_the_next_run_resumes_unless_what_was_left_is_damaged(server, left, starts):
+    asset = publish(server)
+    server.ranges, server.cuts = True, [3, 0, 0, 0]
+    with pytest.raises(DetectorError, match="keeps breaking off"):
+        fetch(asset)
+    [unfinished] = (cache_folder() / "downloads/model").iterdir()
+    assert unfinished.read_bytes() == b"wei"
+    unfinished.write_bytes(left)
+    server.starts.clear()
+    assert fetch(asset).read_bytes() == b"weights"
+    assert server.starts == starts
 
 
 def test_offline_it_says_which_file_to_put_where(server, tmp_path, monkeypatch):
