@@ -28,10 +28,8 @@ class Haar(Detector):
 
     def load(self, threads: int | None = None) -> Detect:
         [path] = self.weight_files()
-        cascade = cv2.CascadeClassifier()
         with reading(path, "an OpenCV cascade"):
-            if not cascade.load(str(path)):
-                raise ValueError("it holds no cascade")
+            cascade = _read_cascade(path)
 
         def detect(image: Image) -> np.ndarray:
             found, agreeing = cascade.detectMultiScale2(
@@ -47,3 +45,17 @@ class Haar(Detector):
             return ranked(np.hstack([boxes, votes / (votes + _VOTES_AT_HALF_SCORE)]))
 
         return detect
+
+
+def _read_cascade(path: Path) -> cv2.CascadeClassifier:
+    """From memory: on Windows, OpenCV cannot open a path with letters outside the system's code page."""
+    cascade = cv2.CascadeClassifier()
+    if path.suffix != ".gz":
+        text = path.read_text(encoding="utf-8", errors="replace")
+        storage = cv2.FileStorage(text, cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
+        if cascade.read(storage.getFirstTopLevelNode()):
+            return cascade
+    # OpenCV reads a compressed cascade, or one in its first format, only from a path.
+    if not cascade.load(str(path)):
+        raise ValueError("it holds no cascade")
+    return cascade

@@ -1,6 +1,5 @@
 """The local binary pattern cascade that scikit-image ships."""
 
-from importlib.resources import files
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +7,7 @@ import cv2
 import numpy as np
 from pydantic import Field
 
-from .base import ConfigPath, Detect, Detector, Image
+from .base import ConfigPath, Detect, Detector, DetectorError, Image
 from .boxes import no_boxes, ranked
 from .weights import existing, reading
 
@@ -23,9 +22,7 @@ class Lbp(Detector):
     weights: ConfigPath | None = None
 
     def weight_files(self) -> list[Path]:
-        return [
-            existing(self.weights or Path(str(files("skimage")), "data", "lbpcascade_frontalface_opencv.xml"))
-        ]
+        return [existing(self.weights or _default_cascade())]
 
     def libraries(self) -> list[str]:
         return ["scikit-image"]
@@ -56,3 +53,14 @@ class Lbp(Detector):
             return ranked(np.array(rows, np.float64).reshape(-1, 5))
 
         return detect
+
+
+def _default_cascade() -> Path:
+    from skimage.data import lbp_frontal_face_cascade_filename
+
+    try:
+        return Path(lbp_frontal_face_cascade_filename())
+    except (ImportError, OSError) as error:  # it downloads a file that its wheel lacks
+        raise DetectorError(
+            f"scikit-image could not provide its LBP cascade. Name one in `weights`.\nCause: {error}"
+        ) from error

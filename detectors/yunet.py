@@ -15,9 +15,10 @@ from .onnx.yunet import FAMILY, LEAST_SIDE, MOST_CANDIDATES, OUTPUTS, at_any_siz
 from .pixels import at_least
 from .weights import existing, finite, reading
 
+_REVISION = "3cc26e7f1014a5ee5d74a42acee58bafc9d0a310"
 WEIGHTS = Asset(
     "yunet/face_detection_yunet_2023mar.onnx",
-    "https://huggingface.co/opencv/face_detection_yunet/resolve/main/face_detection_yunet_2023mar.onnx",
+    f"https://huggingface.co/opencv/face_detection_yunet/resolve/{_REVISION}/face_detection_yunet_2023mar.onnx",
     "8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4",
 )
 
@@ -47,7 +48,11 @@ class YuNet(OnnxDetector):
         return detect
 
     def _on_opencv(self, path: Path) -> Detect:
-        model = cv2.FaceDetectorYN.create(str(path), "", (64, 64), self.score, self.nms, MOST_CANDIDATES)
+        # On Windows, OpenCV cannot open a path with letters outside the system's code page.
+        weights, no_config = np.frombuffer(path.read_bytes(), np.uint8), np.empty(0, np.uint8)
+        model = cv2.FaceDetectorYN.create(
+            "onnx", weights, no_config, (64, 64), self.score, self.nms, MOST_CANDIDATES
+        )
 
         def detect(image: Image) -> np.ndarray:
             bgr = cv2.cvtColor(at_least(image, LEAST_SIDE), cv2.COLOR_RGB2BGR)

@@ -1,3 +1,8 @@
+import gzip
+import shutil
+from pathlib import Path
+from types import SimpleNamespace
+
 import cv2
 import numpy as np
 import pytest
@@ -47,3 +52,20 @@ def test_haar_does_not_depend_on_opencvs_threads(portrait, min_neighbors):
         cv2.setNumThreads(before)
     assert len(results[0]) >= 4
     np.testing.assert_array_equal(*results)
+
+
+def test_haar_gives_opencv_no_path(portrait, tmp_path, monkeypatch):
+    expected = Haar(scale_factor=1.2).load()(portrait)
+    weights = shutil.copy(Haar().weight_files()[0], tmp_path / "顔.xml")
+    real = cv2.CascadeClassifier()
+    without_load = SimpleNamespace(read=real.read, detectMultiScale2=real.detectMultiScale2)
+    monkeypatch.setattr(cv2, "CascadeClassifier", lambda: without_load)
+    np.testing.assert_array_equal(Haar(scale_factor=1.2, weights=weights).load()(portrait), expected)
+
+
+def test_haar_reads_compressed_cascades_and_opencvs_first_format(portrait, tmp_path):
+    (tmp_path / "face.xml.gz").write_bytes(gzip.compress(Haar().weight_files()[0].read_bytes(), 1))
+    assert iou(Haar(scale_factor=1.2, weights=tmp_path / "face.xml.gz").load()(portrait), FACE).max() > 0.6
+    old = Path(cv2.data.haarcascades, "haarcascade_license_plate_rus_16stages.xml")
+    assert "opencv-haar-classifier" in old.read_text(encoding="utf-8")
+    assert Haar(scale_factor=1.2, weights=old).load()(portrait).shape[1] == 5
