@@ -9,8 +9,9 @@ import pytest
 
 from facegate.detectors.mtcnn import Mtcnn
 from facegate.detectors.mxnet.checkpoint import read_params
+from facegate.detectors.mxnet.proposals import propose
 from facegate.detectors.mxnet.runtime import import_mxnet
-from facegate.detectors.mxnet_face import MxnetFace, propose
+from facegate.detectors.mxnet_face import MxnetFace
 from facegate.detectors.retinaface import RetinaFace
 
 pytestmark = pytest.mark.filterwarnings("ignore:Please import `csr_matrix`")
@@ -51,10 +52,11 @@ def test_boxes_agree(photographs, kind):
     assert len(real) > 20
 
 
-def test_proposals_are_mxnets(mxnet):
+def test_proposals_are_mxnets_where_its_rules_are_the_authors(mxnet):
+    """The image covers whole cells, and there are enough large boxes."""
     rng = np.random.default_rng(0)
     probabilities = rng.permutation(24 * 38 * 51).reshape(1, 24, 38, 51) / 1e5
-    inputs = [probabilities, rng.normal(0, 0.4, (1, 48, 38, 51)), [[600, 810, 1.5]]]
+    inputs = [probabilities, rng.normal(0, 0.4, (1, 48, 38, 51)), [[608, 816, 1.5]]]
     inputs = [np.array(values, np.float32) for values in inputs]
     expected = mxnet.nd.contrib.Proposal(*map(mxnet.nd.array, inputs), rpn_min_size=24).asnumpy()
     np.testing.assert_allclose(propose(*inputs[:2], inputs[2][0], 300), expected, atol=1e-2)

@@ -9,8 +9,9 @@ import pytest
 
 from facegate.detectors import DetectorError
 from facegate.detectors.mxnet.checkpoint import read_checkpoint, read_params
+from facegate.detectors.mxnet.proposals import propose
 from facegate.detectors.mxnet.to_onnx import translate
-from facegate.detectors.mxnet_face import MxnetFace, propose
+from facegate.detectors.mxnet_face import MxnetFace
 
 
 def write_params(path, arrays, version=2):
@@ -93,6 +94,21 @@ def test_proposals_start_from_faster_r_cnns_anchors():
     assert regions.tolist() == [[0, 160 - 84, 320 - 40, 160 + 99, 320 + 55]]
 
 
+def test_a_cell_that_the_image_partly_covers_makes_proposals():
+    probabilities = np.zeros((1, 24, 38, 50))
+    probabilities[0, 12 + 4, 37, 10] = 0.9  # the 64 px square, in the row that 600 px cover by half
+    regions = propose(probabilities, np.zeros((1, 48, 38, 50)), np.array([600, 800, 1.0]), 1)
+    assert regions.tolist() == [[0, 136, 568, 199, 599]]
+
+
+def test_small_proposals_are_dropped():
+    deltas = np.zeros((12, 4, 10, 10))
+    deltas[:, 2:] = -5
+    deltas[4, 2:, 5, 5] = 0
+    regions = propose(np.ones((1, 24, 10, 10)), deltas.reshape(1, 48, 10, 10), np.array([160, 160, 1.0]), 300)
+    assert regions.tolist() == [[0, 56, 56, 119, 119]]
+
+
 @pytest.fixture
 def red_spot_detector(tmp_path):
     """A Faster R-CNN of a few weights, which puts its 64 px anchor on the reddest cell."""
@@ -126,6 +142,10 @@ def test_mxnet_face_reads_rgb_and_maps_boxes_back(red_spot_detector):
     image[42:46, 82:86, 0] = 255  # cell (10, 5) once doubled
     np.testing.assert_allclose(red_spot_detector(image), [[136 / 2, 56 / 2, 199 / 2, 119 / 2, 1]])
     assert red_spot_detector(image[..., ::-1]).shape == (0, 5)
+
+
+def test_mxnet_face_finds_nothing_where_every_proposal_is_too_small(red_spot_detector):
+    assert red_spot_detector(np.full((20, 20, 3), 255, np.uint8)).shape == (0, 5)
 
 
 def test_mxnet_face_says_where_its_weights_are(monkeypatch):
