@@ -14,19 +14,20 @@ if TYPE_CHECKING:
     from av import Packet, VideoFrame
 
 _ENCODER = "libx264"
+_OLDEST_PYAV = 18
 _FRAMES_PER_SECOND = 25  # x264 spends more bits on a frame that is shown for longer
 
 
 def h264(image: np.ndarray, crf: float) -> np.ndarray:
     """Encodes the image as one frame at the constant rate factor `crf`, and decodes it."""
     _require_encoder()
-    import av
+    from av.error import FFmpegError
 
     height, width = image.shape[:2]
     even = cv2.copyMakeBorder(image, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)  # as 4:2:0 needs
     try:
         decoded = _decode(_encode(even, crf))
-    except av.FFmpegError as error:
+    except FFmpegError as error:
         raise DistortionError(f"h264 cannot encode an image of {width}×{height} px: {error}") from error
     return decoded[:height, :width].copy()
 
@@ -37,7 +38,7 @@ def encoder_versions() -> dict[str, str]:
     try:
         _require_encoder()
     except DistortionError:
-        return {"av": "not installed"}
+        return {"av": "unusable"}
     import av
 
     [packet] = _encode(np.zeros((16, 16, 3), np.uint8), 23)
@@ -54,6 +55,10 @@ def _require_encoder() -> None:
             "h264 needs PyAV, which facegate's extra `video` installs. Install facegate with that extra, "
             f"or run `pip install av`.\nCause: {error}"
         ) from error
+    if int(av.__version__.partition(".")[0]) < _OLDEST_PYAV:
+        raise DistortionError(
+            f"h264 needs PyAV {_OLDEST_PYAV} or later, not {av.__version__}. Run `pip install --upgrade av`."
+        )
     if _ENCODER not in av.codecs_available:
         raise DistortionError(
             f"h264 needs {_ENCODER}, which this build of PyAV lacks. Install PyAV's own wheel."

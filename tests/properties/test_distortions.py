@@ -210,6 +210,16 @@ def test_a_codec_says_when_an_image_is_too_wide(name):
         distort(np.zeros((2, 17000, 3), np.uint8), name, 30)
 
 
+@pytest.mark.parametrize(
+    ("attribute", "value", "message"),
+    [("__version__", "12.3.0", "or later, not 12.3.0"), ("codecs_available", set(), "needs libx264")],
+)
+def test_h264_says_what_is_wrong_with_pyav(monkeypatch, attribute, value, message):
+    monkeypatch.setattr(f"av.{attribute}", value)
+    with pytest.raises(DistortionError, match=message):
+        distort(scene(0), "h264", 30)
+
+
 def test_the_encoder_is_identified():
     assert encoder_versions()["x264"].startswith("core ")
 
