@@ -1,7 +1,11 @@
-"""Each distortion at 1024×768 against albumentations and NRTK, on one thread, with nothing reused."""
+"""Each distortion at 1024×768 against albumentations and NRTK, on one thread, with nothing reused.
+
+Arguments name the distortions to time; without any, all are timed.
+"""
 
 import math
 import os
+import sys
 import time
 from collections.abc import Callable
 from functools import partial
@@ -40,7 +44,17 @@ ALBUMENTATIONS = {
     "jpeg": lambda level: album.ImageCompression("jpeg", twice(round(level)), p=1),
     "motion_blur": lambda level: album.MotionBlur(twice(level), p=1),
     "rotation": lambda level: album.Affine(rotate=twice(level), fit_output=True, p=1),
+    "distance": lambda level: album.Compose(
+        [
+            album.Resize(round(7.68 * level), round(10.24 * level), cv2.INTER_AREA),
+            album.PadIfNeeded(768, 1024, border_mode=cv2.BORDER_CONSTANT),
+        ]
+    ),
+    "defocus": lambda level: album.Defocus(twice(level), twice(0.5), p=1),
+    "greyscale": lambda level: album.ColorJitter(twice(1), twice(1), twice(1 - level / 100), twice(0), p=1),
+    "webp": lambda level: album.ImageCompression("webp", twice(level), p=1),
 }
+WITHOUT_A_PEER = ("low_light", "face_cover", "backlight", "h264")
 
 
 def milliseconds(rivals: list[list[Callable[[], object]]]) -> list[float]:
@@ -58,19 +72,16 @@ def milliseconds(rivals: list[list[Callable[[], object]]]) -> list[float]:
 def main() -> None:
     image = cv2.resize(load_dataset(DatasetConfig(name="wider-val", sample=1)).samples[0].load(), (1024, 768))
     print("| Distortion | facegate, ms | albumentations | NRTK | The faster peer ÷ facegate |")
-    for name, transform in ALBUMENTATIONS.items():
+    for name in sys.argv[1:] or [*ALBUMENTATIONS, *WITHOUT_A_PEER]:
         distortion = DISTORTIONS[name]
         changing = [level for level in distortion.levels if not distortion.is_identity(level)]
         levels = changing[1 :: len(changing) // 4]
-        ours, *peers = milliseconds(
-            [
-                [partial(distort, image, name, level, faces=FACES) for level in levels],
-                [partial(transform(level), image=image) for level in levels],
-                [partial(PERTURBERS[name](level), image=image) for level in levels if name in PERTURBERS],
-            ]
-        )
-        cells = " | ".join(f"{time:.2f}".replace("inf", "–") for time in (ours, *peers))
-        print(f"| {name} | {cells} | {min(peers) / ours:.2f} |")
+        rivals = [[partial(distort, image, name, level, faces=FACES) for level in levels]]
+        for peer in (ALBUMENTATIONS, PERTURBERS):
+            rivals.append([partial(peer[name](level), image=image) for level in levels if name in peer])
+        ours, *peers = milliseconds(rivals)
+        cells = " | ".join(f"{value:.2f}".replace("inf", "–") for value in (ours, *peers, min(peers) / ours))
+        print(f"| {name} | {cells} |")
 
 
 if __name__ == "__main__":
