@@ -9,9 +9,9 @@ import click
 import numpy as np
 
 from ..config.dataset import DatasetConfig, LabelFormat
+from ..datasets.catalogue import Catalogue, read_catalogue
 from ..datasets.images import Frame
 from ..datasets.labels import Entry
-from ..datasets.loading import Catalogue, read_catalogue
 from ..datasets.oddities import Oddities
 from ..datasets.pictures import picture_of_file
 from ..datasets.placement import place, refuse_misfit
@@ -28,9 +28,13 @@ _LONGEST_SIDE = 2**16
 
 @click.command("score")
 @click.option(
-    "--format", "label_format", required=True, type=click.Choice(get_args(LabelFormat)), help="Of the labels."
+    "--format",
+    "label_format",
+    type=click.Choice(get_args(LabelFormat)),
+    help="Of the labels, if their content leaves a doubt.",
 )
 @click.option("--labels", required=True, type=_PATH, help="The label file or folder.")
+@click.option("--split", help="The part of a YOLO export. By default, the one for validation.")
 @click.option(
     "--predictions", required=True, type=_PATH, help="A folder of WIDER text files, or COCO results (.json)."
 )
@@ -47,8 +51,9 @@ _LONGEST_SIDE = 2**16
 )
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 def command(
-    label_format: str,
+    label_format: str | None,
     labels: Path,
+    split: str | None,
     predictions: Path,
     wider_masks: Path | None,
     images: Path | None,
@@ -63,13 +68,14 @@ def command(
         {
             "format": label_format,
             "labels": labels,
+            "split": split,
             "images": images,
             "classes": names or None,
             "labelled_on": labelled_on,
         }
     )
     oddities = Oddities()
-    catalogue = read_catalogue(config, oddities, with_images=images is not None or label_format == "yolo")
+    catalogue = read_catalogue(config, oddities, with_images=images is not None)
     detections = read_predictions(predictions, catalogue, oddities, skip_unknown=skip_unknown)
     if wider_masks is None:
         metrics = _gate_metrics(catalogue, detections, config, oddities)
@@ -77,12 +83,12 @@ def command(
         metrics = _wider_metrics(catalogue, detections, wider_masks, oddities)
     for sentence in oddities.sentences():
         click.echo(sentence, err=True)
+    if as_json:
+        click.echo(json.dumps(metrics))
+        return
     width = max(map(len, metrics))
-    click.echo(
-        json.dumps(metrics)
-        if as_json
-        else "\n".join(f"{name:{width}}  {value:.4f}" for name, value in metrics.items())
-    )
+    for name, value in metrics.items():
+        click.echo(f"{name:{width}}  {value:.4f}")
 
 
 def _wider_metrics(
@@ -105,7 +111,8 @@ def _gate_metrics(
         if catalogue.folder is None:
             frame, key = _frame_without_image(name, entry, detections[name], oddities), name
         else:
-            frame, key, _ = picture_of_file(catalogue.file(name))
+            picture = picture_of_file(catalogue.file(name))
+            frame, key = picture.frame, picture.digest
         fold_keys.append(key)
         width, height, faces, ignored, _ = place(name, entry, frame, config, oddities)
         scores.append(score_image(faces, ignored, detections[name], width, height))
@@ -119,7 +126,7 @@ def _frame_without_image(name: str, entry: Entry, detections: np.ndarray, odditi
     """The size that the labels state, or else one that is large enough for every box."""
     if entry.size is not None:
         sides = entry.size
-    elif entry.fractions and entry.labels:
+    elif entry.fractions and any(entry.labels):
         raise FacegateError(
             f"{entry.where}: the boxes are fractions of an image of unknown size; add --images"
         )

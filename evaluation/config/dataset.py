@@ -7,14 +7,16 @@ from pydantic import Field, ValidatorFunctionWrapHandler, field_validator, model
 
 from ...detectors.base import ConfigPath, Settings
 
-LabelFormat = Literal["wider", "coco", "voc", "yolo", "csv", "dataturks", "fddb", "dlib"]
+LabelFormat = Literal[
+    "wider", "coco", "voc", "yolo", "csv", "dataturks", "fddb", "dlib", "cvat", "labelstudio", "labelme"
+]
 
 _FORMS = {
     "only": "give the path of a text file of image names, or a list of image names",
     "classes": 'give a list of class names or numbers, such as ["face"]',
     "box_scale": "give two factors above 0 and at most 4, for width and height, such as [0.8, 0.8]",
 }
-_NEED_LABELS = ("classes", "min_face", "box_scale", "labelled_on")
+_NEED_LABELS = ("split", "classes", "min_face", "box_scale", "labelled_on")
 _Factor = Annotated[float, Field(gt=0, le=4)]
 
 
@@ -25,6 +27,7 @@ class DatasetConfig(Settings):
     labels: ConfigPath | None = None
     images: ConfigPath | None = None
     name: Literal["wider-val", "wider-train"] | None = None
+    split: str | None = None
     sample: Annotated[int, Field(ge=1)] | None = None
     only: ConfigPath | Annotated[list[str], Field(min_length=1)] | None = None
     max_side: Annotated[int, Field(ge=1)] | None = None
@@ -55,22 +58,11 @@ class DatasetConfig(Settings):
             for key in _NEED_LABELS:
                 if getattr(self, key) != DatasetConfig.model_fields[key].default:
                     raise ValueError(f"{key} applies to labels, and there are none; give labels or remove it")
-        elif self.format is None:
-            raise ValueError('give format, labels and images, or a name such as "wider-val"')
+        elif self.format is None and self.labels is None:
+            raise ValueError('give labels, images or both, or a name such as "wider-val"')
         elif self.format == "demo":
             if has_paths:
                 raise ValueError('format "demo" takes no labels or images; set format to that of your labels')
         elif self.labels is None:
             raise ValueError(f'format "{self.format}" needs labels, the path of the label file or folder')
         return self
-
-    def images_folder(self) -> Path:
-        """`images`, or else where tools keep them: beside the labels, or YOLO's parallel folder."""
-        if self.images is not None:
-            return self.images
-        assert self.labels is not None
-        if self.format == "yolo":
-            for folder in (self.labels, *self.labels.parents):
-                if folder.name == "labels" and folder.with_name("images").is_dir():
-                    return folder.with_name("images") / self.labels.relative_to(folder)
-        return self.labels if self.labels.is_dir() else self.labels.parent

@@ -1,7 +1,8 @@
-"""Label files and image folders -> a `Dataset`. Each format is the `read` of the module of its name."""
+"""Label files, images and videos -> a `Dataset`."""
 
 from ..config.dataset import DatasetConfig
+from .formats import detect_format
 from .loading import load_dataset
 from .sample import Dataset, Sample
 
-__all__ = ["Dataset", "DatasetConfig", "Sample", "load_dataset"]
+__all__ = ["Dataset", "DatasetConfig", "Sample", "detect_format", "load_dataset"]

@@ -3,24 +3,14 @@
 import os
 import posixpath
 import re
-import unicodedata
 from collections import defaultdict
 from pathlib import Path
 
 from ..errors import FacegateError
-from .images import SUFFIXES, UNREAD_SUFFIXES
+from .images import CAMERA_SUFFIXES, SUFFIXES, UNREAD_SUFFIXES
+from .names import clean_name, spellings, without_suffix
 from .oddities import Oddities
 from .text import names_below
-
-
-def clean_name(name: str) -> str:
-    """Forward slashes, and accents composed (macOS stores them apart)."""
-    return posixpath.normpath(unicodedata.normalize("NFC", name.strip()).replace("\\", "/"))
-
-
-def without_suffix(name: str) -> str:
-    stem, suffix = posixpath.splitext(name)
-    return stem if suffix.lower() in SUFFIXES else name
 
 
 class ImageFolder:
@@ -35,15 +25,14 @@ class ImageFolder:
 
     def find(self, name: str) -> list[str]:
         """The paths below the root that `name` can mean: none if it is missing, several if it is unclear."""
-        name = clean_name(name)
-        parts = tuple(name.split("/"))
-        absolute = re.match(r"/|\w+:/", name)
-        for start in range(len(parts)):
-            # Of a relative name only the root's own folders may go: train/1.jpg is not val/1.jpg.
-            may_start = absolute or not start or parts[:start] == self._parts[-start:]
-            if may_start and (found := self._below(parts[start:])):
+        for spelling in spellings(name):
+            if found := self._find_spelling(spelling):
                 return found
         return []
+
+    def find_unread(self, name: str) -> str | None:
+        """A picture that `name` means, in a format that is not read."""
+        return next((file for suffix in UNREAD_SUFFIXES for file in self.find(name + suffix)), None)
 
     def all_images(self, oddities: Oddities) -> list[str]:
         images = []
@@ -53,6 +42,17 @@ class ImageFolder:
             else:
                 oddities.add("Pictures in a format that is not read, left out", name)
         return images
+
+    def _find_spelling(self, name: str) -> list[str]:
+        parts = tuple(name.split("/"))
+        is_absolute = re.match(r"/|\w+:/", name) is not None
+        leads_nowhere = parts[0] == ".." and not self._below(parts[:-1])
+        for start in range(len(parts)):
+            # Of a relative name only the root's own folders may go: train/1.jpg is not val/1.jpg.
+            may_start = is_absolute or leads_nowhere or not start or parts[:start] == self._parts[-start:]
+            if may_start and (found := self._below(parts[start:])):
+                return found
+        return []
 
     def _below(self, parts: tuple[str, ...]) -> list[str]:
         found = [""]
@@ -78,6 +78,7 @@ class ImageFolder:
                 for key in {folded, without_suffix(folded)}:
                     listing[key].append(child)
         similar = self._listings[folder].get(name.casefold(), [])
-        return [
-            child for child in similar if name in (clean_name(child), without_suffix(clean_name(child)))
-        ] or similar
+        exact = [child for child in similar if name in (clean_name(child), without_suffix(clean_name(child)))]
+        children = exact or similar
+        converted = [child for child in children if not child.lower().endswith(CAMERA_SUFFIXES)]
+        return converted or children

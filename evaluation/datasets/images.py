@@ -95,10 +95,7 @@ def read_frame(data: bytes, path: Path) -> Frame:
 def decode(data: bytes, path: Path) -> Image:
     """`read_image` for bytes that have been read already."""
     with _opened(data, path) as (image, frame):
-        if image.format == "TIFF":  # Pillow turns these upright itself
-            pixels = _to_rgb(image)
-        else:
-            pixels = frame.turn_pixels(_stored_pixels(data, image))
+        pixels = _upright_pixels(data, image, frame)
         if pixels.shape[1::-1] != frame.upright:
             raise ValueError("its pixels do not have the size that its header states")
         return np.ascontiguousarray(pixels, np.uint8)
@@ -168,17 +165,19 @@ def _frame(image: PIL.Image.Image) -> Frame:
     return Frame(size, int(orientation) if orientation in range(1, 9) else 1)
 
 
-def _stored_pixels(data: bytes, image: PIL.Image.Image) -> np.ndarray:
+def _upright_pixels(data: bytes, image: PIL.Image.Image, frame: Frame) -> np.ndarray:
+    if image.format == "TIFF":  # Pillow turns these upright itself
+        return _to_rgb(image)
     if image.format == "JPEG":
         pixels = _decode_whole_jpeg(data)
         if pixels is not None and image.mode != "CMYK":
-            return pixels
+            return frame.turn_pixels(pixels)
     if not _suits_opencv(image):
-        return _to_rgb(image)
+        return frame.turn_pixels(_to_rgb(image))
     pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION)
     if pixels is None:
         raise ValueError("the file is truncated or damaged")
-    return pixels
+    return frame.turn_pixels(pixels)
 
 
 def _decode_whole_jpeg(data: bytes) -> np.ndarray | None:

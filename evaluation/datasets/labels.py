@@ -1,11 +1,15 @@
 """What a label file says, before any image is opened."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple, TypeAlias
 
 from ..errors import FacegateError
+from .oddities import Oddities
+
+SKIPPED = "Images that were skipped in labelling, left out"
 
 Box: TypeAlias = tuple[float, float, float, float]
 """x1, y1, x2, y2."""
@@ -18,21 +22,26 @@ class Label(NamedTuple):
     category: str = "face"
     ignore: bool = False
     attributes: Mapping[str, str] = MappingProxyType({})
+    is_part: bool = False
+    """A part of an object, such as a person's head, counts only if `classes` names it."""
 
 
-@dataclass
+@dataclass(slots=True)
 class Entry:
     """The labels of one image."""
 
     where: str
     name: str
-    labels: list[Label] = field(default_factory=list)
+    labels: Iterable[Label] = ()
+    """Can be gone through any number of times."""
     size: tuple[float, float] | None = None
     """The width and height that the file states."""
     fractions: bool = False
     """Whether boxes are in fractions of the image's sides."""
     other_name: str | None = None
     """A second name under which the image may have been saved."""
+    subfolder: str = ""
+    """Where to look if the image is not directly in the images folder."""
     identifier: str | None = None
     """The image's id in COCO results."""
 
@@ -42,8 +51,11 @@ class Labels:
     entries: list[Entry]
     class_names: dict[str, str] = field(default_factory=dict)
     """By number, where the format numbers its classes."""
-    unlabelled: list[str] = field(default_factory=list)
-    """Images that the file lists but says nothing about."""
+    oddities: Oddities = field(default_factory=Oddities)
+    images_folder: Path | None = None
+    """Where the labels say that the images are."""
+    image_names: list[str] | None = None
+    """The images that belong to the set, where the folder holds others too."""
 
 
 def from_corner(x: float, y: float, width: float, height: float) -> Box:

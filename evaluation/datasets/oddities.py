@@ -15,6 +15,10 @@ class Oddities:
             self._counts[kind] += count
             self._first.setdefault(kind, example)
 
+    def extend(self, other: "Oddities") -> None:
+        for kind, count in other._counts.items():
+            self.add(kind, other._first[kind], count)
+
     def count(self, kind: str) -> int:
         return self._counts[kind]
 

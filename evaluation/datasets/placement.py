@@ -27,10 +27,18 @@ class Placed(NamedTuple):
 
 def refuse_fractions(entries: Iterable[Entry]) -> None:
     """Boxes in 0..1, read as pixels, would all sit in the image's first pixel."""
-    labels = [label for entry in entries if not entry.fractions for label in entry.labels if any(label.box)]
-    if labels and all(max(label.box) < 2 for label in labels):
+    first = None
+    for entry in entries:
+        if entry.fractions:
+            continue
+        for label in entry.labels:
+            if max(label.box) >= 2:
+                return
+            if first is None and any(label.box):
+                first = label
+    if first is not None:
         raise FacegateError(
-            f"{labels[0].where}: every box is in fractions of the image; this format needs pixels"
+            f"{first.where}: every box is in fractions of the image; this format needs pixels"
         )
 
 
@@ -103,7 +111,8 @@ def _with_area(name: str, entry: Entry, oddities: Oddities) -> list[Label]:
             )
         if x2 > x1 and y2 > y1:
             kept.append(label)
-    oddities.add("Boxes without area, left out", name, len(entry.labels) - len(kept))
+        else:
+            oddities.add("Boxes without area, left out", name)
     return kept
 
 

@@ -6,14 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from pydantic import TypeAdapter
 
 from ..errors import FacegateError, nearest
-from ..files import read_text
+from .catalogue import Catalogue
 from .formats.blocks import read_blocks
-from .formats.json_file import Identifier, Record, parse_json
-from .labels import Box
-from .loading import Catalogue
+from .formats.json_file import Identifier, Number, Record, identifier_text, read_json
 from .oddities import Oddities
 from .selection import NameIndex
 from .text import files_at
@@ -21,9 +18,13 @@ from .text import files_at
 
 class _Result(Record):
     image_id: Identifier
-    bbox: Box
-    score: float
+    bbox: tuple[Number, Number, Number, Number]
+    score: Number
     category_id: Identifier | None = None
+
+    @property
+    def category(self) -> str | None:
+        return None if self.category_id is None else identifier_text(self.category_id)
 
 
 class _Found(NamedTuple):
@@ -90,13 +91,14 @@ def _wider_text(path: Path, catalogue: Catalogue) -> Iterator[_Found]:
 
 def _coco_results(path: Path, catalogue: Catalogue) -> Iterator[_Found]:
     """With COCO labels an image_id is an id; with others it is the image's name."""
-    results = parse_json(read_text(path), TypeAdapter(list[_Result]), str(path), "a list of COCO results")
-    faces = _face_categories({result.category_id for result in results}, catalogue.face_numbers, path)
+    results: list[_Result] = read_json(path, list[_Result], "a list of COCO results")
+    faces = _face_categories({result.category for result in results}, catalogue.face_numbers, path)
     rows, first = defaultdict(list), {}
     for position, result in enumerate(results):
-        first.setdefault(result.image_id, position)
-        if result.category_id in faces:
-            rows[result.image_id].append([*result.bbox, result.score])
+        image_id = identifier_text(result.image_id)
+        first.setdefault(image_id, position)
+        if result.category in faces:
+            rows[image_id].append([*result.bbox, result.score])
     by_id = {entry.identifier: name for name, (entry, _) in catalogue.images.items() if entry.identifier}
     index = NameIndex(catalogue.images)
     for image_id, position in first.items():

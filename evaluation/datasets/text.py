@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from ..errors import FacegateError
-from ..files import read_text
+from ..files import read_text, refuse_lfs_pointer
 
 _AMBIGUOUS = re.compile(r"[+-]?[1-9]\d?([.,])\d{3}")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([., '\u00a0\u202f’])\d{3}(?:(?!\1)[.,]\d+)?")
@@ -19,6 +19,17 @@ def read_lines(path: Path) -> Iterator[tuple[str, str]]:
     for index, line in enumerate(read_text(path).split("\n"), 1):
         if line := line.strip():
             yield f"{prefix}{index}", line
+
+
+def read_start(path: Path) -> bytes:
+    """The first 64 KiB."""
+    try:
+        with path.open("rb") as file:
+            start = file.read(2**16)
+    except OSError as error:
+        raise FacegateError(f"cannot read {path}: {error.strerror}") from None
+    refuse_lfs_pointer(start, path)
+    return start
 
 
 def files_at(path: Path, ending: str) -> list[Path]:

@@ -10,7 +10,8 @@ import numpy as np
 from ..config.dataset import DatasetConfig
 from ..errors import FacegateError
 from . import video
-from .folder import ImageFolder, clean_name
+from .folder import ImageFolder
+from .names import clean_name
 from .oddities import Oddities
 from .pictures import Picture, picture_of_clip, picture_of_file, shrunk
 from .sample import Dataset, Sample

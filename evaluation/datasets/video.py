@@ -101,6 +101,7 @@ def _first_frame_from(container: "InputContainer", time: int) -> "VideoFrame | N
 def _opened(path: Path) -> Iterator["InputContainer"]:
     try:
         import av
+        from av.error import FFmpegError
     except ImportError:
         raise FacegateError(f"the video {path} needs PyAV; install facegate's extra `video`") from None
     try:
@@ -116,7 +117,7 @@ def _opened(path: Path) -> Iterator["InputContainer"]:
                 raise ValueError("FFmpeg has no decoder for it")
             refuse_too_many_pixels(stream.width, stream.height)
             yield container
-    except (av.FFmpegError, OSError) as error:
+    except (FFmpegError, OSError) as error:
         raise FacegateError(f"cannot read the video {path}: {error.strerror}") from None
     except ValueError as error:
         raise FacegateError(f"cannot read the video {path}: {error}") from None

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from facegate.evaluation.datasets import DatasetConfig, load_dataset
-from facegate.evaluation.datasets.loading import read_labels
+from facegate.evaluation.datasets import DatasetConfig, detect_format, load_dataset
+from facegate.evaluation.datasets.formats import read_labels
 
 
 @pytest.mark.parametrize(
@@ -26,6 +26,7 @@ from facegate.evaluation.datasets.loading import read_labels
 def test_every_file_parses(reference, path, images, boxes):
     entries = read_labels(path.split("/")[0], reference / "formats" / path).entries
     found = np.array([label.box for entry in entries for label in entry.labels])
+    assert detect_format(reference / "formats" / path) == path.split("/")[0]
     assert (len(entries), len(found)) == (images, boxes)
     assert (found[:, 2:] >= found[:, :2]).all()
 

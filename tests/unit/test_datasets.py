@@ -191,7 +191,7 @@ def test_a_known_set_is_found_in_the_assets(save, tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("table", "message"),
     [
-        ({}, "give format, labels and images"),
+        ({}, "give labels, images or both"),
         ({"format": "coco"}, "needs labels"),
         ({"format": "demo", "labels": "mine.csv"}, "takes no labels"),
         ({"name": "wider-val", "labels": "mine.csv"}, "give either it or them"),

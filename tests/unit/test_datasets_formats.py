@@ -3,11 +3,16 @@
 import json
 import math
 import re
+from typing import get_args
+from urllib.parse import quote
 
 import pytest
+from click.testing import CliRunner
 from PIL import Image
 
-from facegate.evaluation.datasets import DatasetConfig, load_dataset
+from facegate.evaluation.cli import main
+from facegate.evaluation.config.dataset import LabelFormat
+from facegate.evaluation.datasets import DatasetConfig, detect_format, load_dataset
 from facegate.evaluation.errors import FacegateError
 from facegate.evaluation.files import MAX_FILE_BYTES, read_text
 
@@ -75,6 +80,39 @@ def yolo(boxes):
     )
 
 
+def cvat(name, boxes):
+    box = "<box label='face' xtl='{}' ytl='{}' xbr='{}' ybr='{}'/>\n"
+    shapes = "".join(box.format(*each) for each in boxes)
+    return f"<image name='{name}' width='{WIDTH}' height='{HEIGHT}'>{shapes}</image>"
+
+
+def label_studio(name, boxes):
+    results = [
+        {
+            "type": "rectanglelabels",
+            "original_width": WIDTH,
+            "original_height": HEIGHT,
+            "value": {
+                "x": 100 * x / WIDTH,
+                "y": 100 * y / HEIGHT,
+                "width": 100 * w / WIDTH,
+                "height": 100 * h / HEIGHT,
+                "rectanglelabels": ["Face"],
+            },
+        }
+        for x, y, w, h in map(sides, boxes)
+    ]
+    return {
+        "data": {"image": f"/data/local-files/?d=photos/{quote(name)}"},
+        "annotations": [{"result": results}],
+    }
+
+
+def labelme(name, boxes):
+    shapes = [{"label": "face", "shape_type": "rectangle", "points": [box[2:], box[:2]]} for box in boxes]
+    return json.dumps({"shapes": shapes, "imagePath": name, "imageWidth": WIDTH, "imageHeight": HEIGHT})
+
+
 CSV = "image,x1,y1,x2,y2\na.png,10.5,4,40,44\nnone.png,,,,\nété/顔 1.png,0,0,20,50\na.png,1100,5,1230.25,30\n"
 FILES = {
     "wider": blocks(lambda *box: box),
@@ -87,6 +125,9 @@ FILES = {
     "dlib": "<dataset><images>" + "".join(dlib(*image) for image in FACES.items()) + "</images></dataset>",
     "voc": {name[:-3] + "xml": voc(name, boxes) for name, boxes in FACES.items()},
     "yolo": {name[:-3] + "txt": yolo(boxes) for name, boxes in FACES.items()},
+    "cvat": "<annotations>" + "".join(cvat(*image) for image in FACES.items()) + "</annotations>",
+    "labelstudio": json.dumps([label_studio(*image) for image in FACES.items()]),
+    "labelme": {name[:-3] + "json": labelme(name, boxes) for name, boxes in FACES.items()},
 }
 
 
@@ -126,6 +167,23 @@ def test_the_same_labels_give_the_same_samples_in_every_format(load, label_forma
     assert faces(dataset) == FACES
     assert dataset.oddities == ()
     assert described(dataset) == described(load("csv", CSV))
+
+
+def test_every_format_is_recognised_and_gives_the_same_metrics(load, tmp_path):
+    (tmp_path / "found.txt").write_text(
+        "a.png\n2\n12 4 30 38 0.9\n500 9 30 30 0.8\nnone.png\n1\n5 5 20 20 0.3\n"
+    )
+    metrics = {}
+    for label_format in get_args(LabelFormat):
+        load(label_format, FILES[label_format], as_windows_saves)
+        assert detect_format(tmp_path / label_format) == label_format
+        paths = {"labels": label_format, "images": "images", "predictions": "found.txt"}
+        options = [f"--{option}={tmp_path / path}" for option, path in paths.items()]
+        result = CliRunner().invoke(main, ["score", "--json", *options], catch_exceptions=False)
+        metrics[label_format] = json.loads(result.stdout)
+    assert len(metrics) == 11
+    assert metrics["csv"]["recall"] == pytest.approx(1 / 3)
+    assert all(each == metrics["csv"] for each in metrics.values())
 
 
 @pytest.mark.parametrize("label_format", FILES)
@@ -277,7 +335,8 @@ HEADER = "image,x1,y1,x2,y2\n"
             "line 2: the box x1=100, y1=20, x2=30, y2=25 of a.png ends before",
         ),
         ("csv", HEADER + "a.png,10,60,30,80\n", "wholly outside a.png, which is 1600×50"),
-        ("csv", HEADER + "a.png,0.1,0.2,0.5,0.6\n", "every box is in fractions"),
+        ("wider", "a.png\n1\n0.1 0.2 0.5 0.6\n", "every box is in fractions"),
+        ("csv", HEADER + "a.png,1,2,30,40\na.png,0.1,0.2,0.5,0.6\n", "line 3: this box is in fractions"),
         ("csv", HEADER + "train/a.png,1,2,30,40\n", "line 2: the image train/a.png is not in"),
         ("csv", HEADER + "a.png\n", "no labelled face"),
         ("csv", HEADER, "the dataset is empty"),
@@ -298,7 +357,7 @@ HEADER = "image,x1,y1,x2,y2\n"
         ),
         ("fddb", "a\n1\n10 20 30 40 1\n", "line 3: the angle 30 is not in radians"),
         ("yolo", {"a.txt": "0 100 20 30 30\n"}, "line 1: 100 is not a fraction"),
-        ("yolo", {"a.txt": "0 .1 .1 .2 .1 .2 .3\n"}, "turn polygons into boxes"),
+        ("yolo", {"a.txt": "0 .1 .1 .2\n"}, "line 1: expected class, centre x"),
         ("yolo", {"a.txt": ".5 .5 .2 .2 0\n"}, "the class .5 is not a whole number"),
         ("yolo", {"gone.txt": "0 .5 .5 .2 .2\n"}, "the image gone is not in"),
         ("voc", {"a.xml": voc("none.png", [[1, 2, 3, 4]])}, "could belong to a.png or to none.png"),

@@ -1,33 +1,43 @@
-"""COCO's annotation file."""
+"""COCO's annotation file. It can hold millions of boxes, so they stay as text until they are used."""
 
-import json
-from collections.abc import Iterable
+from array import array
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pydantic import TypeAdapter
+import msgspec
 
 from ...errors import FacegateError
-from ...files import read_text
-from ..labels import Box, Entry, Label, Labels, from_corner, stated_size
-from .json_file import Identifier, Record, parse_json
+from ..labels import Entry, Label, Labels, flag, from_corner, stated_size
+from ..oddities import Oddities
+from .attributes import as_attributes
+from .json_file import Identifier, Number, Record, identifier_text, parse_part, read_json
+from .shapes import ROTATED, around_rotated
 
 
 class _Image(Record):
     id: Identifier
     file_name: str
-    width: float | None = None
-    height: float | None = None
+    width: Number | None = None
+    height: Number | None = None
     attributes: Any = None
 
 
 class _Annotation(Record):
     image_id: Identifier
-    bbox: Box
+    bbox: tuple[Number, Number, Number, Number]
     category_id: Identifier | None = None
-    iscrowd: bool | None = None
-    ignore: bool | None = None
+    iscrowd: bool | float | str | None = None
+    ignore: bool | float | str | None = None
     attributes: Any = None
+
+    @property
+    def rotation(self) -> float:
+        """CVAT writes the box as it was before turning, and the degrees as an attribute."""
+        if isinstance(self.attributes, dict) and type(self.attributes.get("rotation")) in (int, float):
+            return self.attributes["rotation"] % 360
+        return 0
 
 
 class _Category(Record):
@@ -37,55 +47,86 @@ class _Category(Record):
 
 class _File(Record):
     images: list[_Image]
-    annotations: list[_Annotation]
-    categories: list[_Category] = []  # noqa: RUF012 (pydantic copies it)
+    annotations: list[msgspec.Raw]
+    categories: list[_Category] = msgspec.field(default_factory=list)
+
+
+_DECODER = msgspec.json.Decoder(_Annotation, strict=False)
+
+
+@dataclass(frozen=True)
+class _Annotations:
+    path: Path
+    texts: list[msgspec.Raw]
+    class_names: dict[str, str]
+
+    def decode(self, index: int) -> _Annotation:
+        return parse_part(self.texts[index], _DECODER, self.path, f"annotations[{index}]")
+
+    def where(self, index: int) -> str:
+        return f"{self.path}, annotations[{index}]"
+
+    def label(self, index: int, image_attributes: Any) -> Label:
+        annotation, where = self.decode(index), self.where(index)
+        box = from_corner(*annotation.bbox)
+        if annotation.rotation:
+            box = around_rotated(box, annotation.rotation)
+        category = ""
+        if annotation.category_id is not None:
+            category = self.class_names[identifier_text(annotation.category_id)]
+        ignore = any(flag(str(value), where) for value in (annotation.iscrowd, annotation.ignore) if value)
+        attributes = as_attributes(image_attributes) | as_attributes(annotation.attributes)
+        return Label(where, box, category, ignore, attributes)
+
+
+@dataclass(frozen=True, slots=True)
+class _ImageLabels:
+    annotations: _Annotations
+    attributes: Any
+    indices: array
+
+    def __iter__(self) -> Iterator[Label]:
+        for index in self.indices:
+            yield self.annotations.label(index, self.attributes)
 
 
 def read(path: Path) -> Labels:
-    file = parse_json(read_text(path), TypeAdapter(_File), str(path), "a COCO label file")
+    file: _File = read_json(path, _File, "a COCO label file")
     _refuse_shared_ids(path, "images", file.images)
     _refuse_shared_ids(path, "categories", file.categories)
-    names = {category.id: category.name for category in file.categories}
-    entries = {
-        image.id: Entry(
+    names = {identifier_text(category.id): category.name for category in file.categories}
+    annotations = _Annotations(path, file.annotations, names)
+    entries, indices = {}, {}
+    for index, image in enumerate(file.images):
+        image_id = identifier_text(image.id)
+        indices[image_id] = array("I")
+        entries[image_id] = Entry(
             f"{path}, images[{index}]",
             image.file_name,
-            size=stated_size((image.width, image.height)),
-            identifier=image.id,
+            _ImageLabels(annotations, image.attributes, indices[image_id]),
+            stated_size((image.width, image.height)),
+            identifier=image_id,
         )
-        for index, image in enumerate(file.images)
-    }
-    of_image = {image.id: _attributes(image.attributes) for image in file.images}
-    for index, annotation in enumerate(file.annotations):
-        where = f"{path}, annotations[{index}]"
-        if annotation.image_id not in entries:
-            raise FacegateError(f"{where}: no image has the id {annotation.image_id}")
-        number = annotation.category_id
-        if number is not None and file.categories and number not in names:
-            raise FacegateError(f"{where}: no category has the id {number}")
-        category = "" if number is None else names.setdefault(number, number)
-        ignore = bool(annotation.iscrowd or annotation.ignore)
-        attributes = of_image[annotation.image_id] | _attributes(annotation.attributes)
-        entries[annotation.image_id].labels.append(
-            Label(where, from_corner(*annotation.bbox), category, ignore, attributes)
-        )
-    return Labels(list(entries.values()), names)
-
-
-def _attributes(table: Any) -> dict[str, str]:
-    """As CVAT and Datumaro write them. Only single values can name a group."""
-    if not isinstance(table, dict):
-        return {}
-    return {
-        name: value if isinstance(value, str) else json.dumps(value)
-        for name, value in table.items()
-        if isinstance(value, str | int | float)
-    }
+    oddities = Oddities()
+    for index in range(len(file.annotations)):
+        annotation = annotations.decode(index)
+        image_id = identifier_text(annotation.image_id)
+        if image_id not in entries:
+            raise FacegateError(f"{annotations.where(index)}: no image has the id {image_id}")
+        if annotation.category_id is not None:
+            number = identifier_text(annotation.category_id)
+            if file.categories and number not in names:
+                raise FacegateError(f"{annotations.where(index)}: no category has the id {number}")
+            names.setdefault(number, number)
+        if annotation.rotation:
+            oddities.add(ROTATED, entries[image_id].name)
+        indices[image_id].append(index)
+    return Labels(list(entries.values()), names, oddities)
 
 
 def _refuse_shared_ids(path: Path, key: str, records: Iterable[_Image | _Category]) -> None:
     """As happens when two files are joined: the boxes of one image would land on another."""
     first = {}
     for index, record in enumerate(records):
-        if first.setdefault(record.id, record) != record:
+        if first.setdefault(identifier_text(record.id), record) != record:
             raise FacegateError(f"{path}, {key}[{index}]: the id {record.id} is used twice")

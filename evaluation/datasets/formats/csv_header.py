@@ -6,20 +6,23 @@ from dataclasses import dataclass
 
 from ...errors import FacegateError
 from ..labels import Box, from_centre, from_corner, from_corners
+from .attributes import IGNORE_NAMES
 
 _IMAGE = (
-    *(
-        "image",
-        "filename",
-        "imagename",
-        "imagefilename",
-        "imagefile",
-        "imagepath",
-        "filepath",
-        "file",
-        "path",
-    ),
-    *("img", "imgname", "imgpath", "imageid", "name"),
+    "image",
+    "filename",
+    "imagename",
+    "imagefilename",
+    "imagefile",
+    "imagepath",
+    "filepath",
+    "file",
+    "path",
+    "img",
+    "imgname",
+    "imgpath",
+    "imageid",
+    "name",
 )
 _CLASS = (
     "class",
@@ -32,7 +35,13 @@ _CLASS = (
     "categoryid",
     "name",
 )
-_IGNORE = ("ignore", "ignored", "invalid", "difficult", "iscrowd")
+_BOX_CELLS: dict[str, Callable[..., Box]] = {
+    "xyxy": from_corners,
+    "xywh": from_corner,
+    "bbox": from_corner,
+    "box": from_corner,
+    "boundingbox": from_corner,
+}
 _SIDES = (("w", "h"), ("width", "height"))
 _IMAGE_SIDES = (("imagewidth", "imageheight"), ("imgwidth", "imgheight"), ("imgw", "imgh"))
 _ORIGINS = (("x0", "y0"), ("x1", "y1"), ("xmin", "ymin"), ("minx", "miny"), ("left", "top"), ("x", "y"))
@@ -56,6 +65,7 @@ _FORMS: list[tuple[tuple[str, ...], Callable[..., Box]]] = [
     *((names, from_corners) for names in _CORNERS),
     *((origin + sides, from_corner) for origin in _ORIGINS for sides in _BOX_SIDES),
     *((centre + sides, from_centre) for centre in _CENTRES for sides in _BOX_SIDES),
+    *(((name,), to_box) for name, to_box in _BOX_CELLS.items()),
 ]
 
 
@@ -66,11 +76,14 @@ class Header:
     length: int
     image: int
     box: list[int]
+    """Four columns, or one that holds four numbers."""
     to_box: Callable[..., Box]
     size: list[int]
     """Width and height, if there are any. Beside corners, they may be the image's or the box's."""
     category: list[int]
     ignore: list[int]
+    group: list[int]
+    """Open Images' IsGroupOf."""
     attributes: dict[str, int]
 
 
@@ -100,9 +113,10 @@ def parse_header(cells: list[str], where: str) -> Header | None:
     box = take([names])
     size = take(_IMAGE_SIDES) or take(_SIDES)
     category = take(zip(_CLASS))
-    ignore = [index for name in _IGNORE for index in take([(name,)])]
+    ignore = [index for name in IGNORE_NAMES for index in take([(name,)])]
+    group = take([("isgroupof",)])
     attributes = {cells[index].lower(): index for index in free.values()}
-    return Header(len(cells), image[0], box, to_box, size, category, ignore, attributes)
+    return Header(len(cells), image[0], box, to_box, size, category, ignore, group, attributes)
 
 
 def _key(cell: str) -> str:

@@ -4,9 +4,10 @@ import math
 from pathlib import Path
 
 from ...errors import FacegateError
-from ..labels import Entry, Label, Labels, from_centre
+from ..labels import Entry, Label, Labels
 from ..text import files_at
 from .blocks import read_blocks
+from .shapes import around_ellipse
 
 
 def read(path: Path) -> Labels:
@@ -23,6 +24,4 @@ def _label(where: str, values: list[float]) -> Label:
     major, minor, angle, x, y = values[:5]
     if abs(angle) > 2 * math.pi:
         raise FacegateError(f"{where}: the angle {angle:g} is not in radians; is this an FDDB ellipse list?")
-    cosine, sine = math.cos(angle), math.sin(angle)
-    width, height = 2 * math.hypot(major * cosine, minor * sine), 2 * math.hypot(major * sine, minor * cosine)
-    return Label(where, from_centre(x, y, width, height))
+    return Label(where, around_ellipse(x, y, major, minor, angle))

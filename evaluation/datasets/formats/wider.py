@@ -1,11 +1,14 @@
-"""WIDER FACE's wider_face_*_bbx_gt.txt."""
+"""WIDER FACE's wider_face_*_bbx_gt.txt, or one of the lists that are made from it."""
 
 from functools import cache
+from itertools import islice
 from pathlib import Path
 
 from ...errors import FacegateError
 from ..labels import Entry, Label, Labels, from_corner
+from ..text import read_lines
 from .blocks import read_blocks
+from .wider_list import read_list
 
 _COLUMNS = {
     "blur": ("clear", "normal", "heavy"),
@@ -18,6 +21,9 @@ _COLUMNS = {
 
 
 def read(path: Path) -> Labels:
+    start = [line for _, line in islice(read_lines(path), 2)]
+    if start and start[0].startswith("#") and not start[-1].isdecimal():
+        return read_list(path)
     blocks = read_blocks(path, (4, 10), "x, y, width, height and either six attributes or none")
     return Labels([Entry(where, name, [_label(*row) for row in rows]) for where, name, rows in blocks])
 

@@ -20,16 +20,23 @@ class Element:
     children: list["Element"] = field(default_factory=list)
     pieces: list[str] = field(default_factory=list)
 
+    @property
+    def content(self) -> str:
+        return "".join(self.pieces).strip()
+
     def all(self, tag: str) -> list["Element"]:
         return [child for child in self.children if child.tag == tag]
 
     def descendants(self, tag: str) -> Iterator["Element"]:
         for child in self.children:
-            yield from [child] if child.tag == tag else child.descendants(tag)
+            if child.tag == tag:
+                yield child
+            else:
+                yield from child.descendants(tag)
 
     def text(self, name: str) -> str:
         """The attribute or child of this name, or "" if there is none."""
-        values = {"".join(child.pieces).strip() for child in self.all(name)}
+        values = {child.content for child in self.all(name)}
         if len(values) > 1:
             raise FacegateError(f"{self.where}: <{self.tag}> has more than one {name}")
         return self.attributes.get(name, "".join(values)).strip()

@@ -1,53 +1,34 @@
-"""YOLO: one text file per image, with a class, a centre and sides in fractions of the image."""
+"""YOLO: one text file per image, with a class and a shape in fractions of the image on each line."""
 
 from pathlib import Path
 
 from ...errors import FacegateError
-from ..labels import Entry, Label, Labels, from_centre
-from ..text import files_at, read_lines, row_numbers
+from ..labels import Entry, Label, Labels
+from ..oddities import Oddities
+from .yolo_export import open_export
+from .yolo_rows import Row, box_of, read_rows, rows_with_key_points
 
-_NAME_FILES = ("classes.txt", "obj.names", "_darknet.labels")
 
+def read(path: Path, split: str | None = None) -> Labels:
+    oddities = Oddities()
+    export = open_export(path, split, oddities)
+    rows = {name: read_rows(file) for name, file in export.label_files.items()}
+    every_row = [row for of_image in rows.values() for row in of_image]
+    with_key_points = rows_with_key_points(every_row, export.description, oddities)
+    names = dict(export.class_names)
 
-def read(path: Path) -> Labels:
-    if path.is_file() and path.suffix.lower() != ".txt":
-        raise FacegateError(f"{path}: YOLO labels are a folder of .txt files, such as labels/val")
-    root = path if path.is_dir() else path.parent
-    names_file = next(
-        (
-            folder / name
-            for folder in (root, root.parent)
-            for name in _NAME_FILES
-            if (folder / name).is_file()
-        ),
-        None,
-    )
-    names = {str(index): name for index, (_, name) in enumerate(read_lines(names_file))} if names_file else {}
+    def label(row: Row) -> Label:
+        if row.category < 0 or not row.category.is_integer():
+            raise FacegateError(
+                f"{row.where}: the class {row.written_category} is not a whole number from 0 up"
+            )
+        number = str(int(row.category))
+        return Label(row.where, box_of(row, with_key_points), names.setdefault(number, number))
+
     entries = [
-        Entry(
-            str(file),
-            file.relative_to(root).with_suffix("").as_posix(),
-            [_label(where, line, names) for where, line in read_lines(file)],
-            fractions=True,
-        )
-        for file in files_at(path, ".txt")
-        if file.name not in _NAME_FILES
+        Entry(str(file), name, [label(row) for row in rows[name]], fractions=True)
+        for name, file in export.label_files.items()
     ]
-    return Labels(entries, names)
-
-
-def _label(where: str, line: str, names: dict[str, str]) -> Label:
-    cells = line.split()
-    # Key points follow the box in threes. An odd count may as well be a polygon, which has no box.
-    if len(cells) != 5 and not (len(cells) > 5 and len(cells) % 6 == 2):
-        raise FacegateError(
-            f"{where}: expected class, centre x, centre y, width and height; found {len(cells)} values "
-            f"({line[:40]!r}). Remove scores and landmarks, and turn polygons into boxes"
-        )
-    category, *box = row_numbers(cells[:5], where)
-    if category < 0 or not category.is_integer():
-        raise FacegateError(f"{where}: the class {cells[0]} is not a whole number from 0 up")
-    if max(box) >= 2:
-        raise FacegateError(f"{where}: {max(box):g} is not a fraction of the image, which YOLO boxes are")
-    number = str(int(category))
-    return Label(where, from_centre(*box), names.setdefault(number, number))
+    return Labels(
+        entries, names, oddities, images_folder=export.images_folder, image_names=export.image_names
+    )
