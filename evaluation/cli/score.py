@@ -41,7 +41,7 @@ _LONGEST_SIDE = 2**16
 @click.option(
     "--wider-masks", type=_FOLDER, help="The folder of wider_easy_val.mat: score by WIDER's protocol."
 )
-@click.option("--images", type=_FOLDER, help="The images, for their sizes. Only YOLO labels need them.")
+@click.option("--images", type=_FOLDER, help="The images, for their sizes. Labels in fractions need them.")
 @click.option("--classes", multiple=True, help="The classes that are faces, separated by commas.")
 @click.option(
     "--labelled-on", type=click.Choice(["upright", "stored"]), help="For images with an EXIF rotation."

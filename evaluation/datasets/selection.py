@@ -3,6 +3,7 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Collection
+from functools import cached_property
 from pathlib import Path
 
 from ..config.dataset import DatasetConfig
@@ -16,13 +17,21 @@ class NameIndex:
 
     def __init__(self, names: Collection[str]) -> None:
         self._names = names
-        self._whole: dict[str, list[str]] = defaultdict(list)
-        self._shortened: dict[str, list[str]] = defaultdict(list)
-        for name in names:
-            whole, *shortened = _tails(name)
-            self._whole[whole].append(name)
-            for tail in shortened:
-                self._shortened[tail].append(name)
+
+    @cached_property
+    def _whole(self) -> dict[str, list[str]]:
+        by_stem = defaultdict(list)
+        for name in self._names:
+            by_stem[without_suffix(name)].append(name)
+        return by_stem
+
+    @cached_property
+    def _shortened(self) -> dict[str, list[str]]:
+        by_tail = defaultdict(list)
+        for name in self._names:
+            for tail in _tails(name)[1:]:
+                by_tail[tail].append(name)
+        return by_tail
 
     def get(self, written: str, where: str) -> str | None:
         name = clean_name(written)

@@ -101,6 +101,16 @@ def test_yolo_layouts(load, files, labels):
     assert faces(load(files, labels, classes=["face"])) == {"a.png": [FACE]}
 
 
+def test_a_projects_other_yaml_files_are_passed_over(load):
+    files = {
+        "data.yaml": "- {{ template }}",
+        "ci.yml": "job:\n  names: [",
+        "set/a.png": IMAGE,
+        "set/a.txt": ROW,
+    }
+    assert faces(load(files, "set")) == {"a.png": [FACE]}
+
+
 def test_yolo_splits(load):
     assert load(ROBOFLOW, ".").oddities == ("Splits other than val, left out (see split): 1 (first: train).",)
     assert list(faces(load({}, ".", split="train"))) == ["t.png"]
@@ -386,6 +396,7 @@ def test_pictures_beside_yolo_labels(load):
         ({"x": [{"image_id": 1, "score": 1}]}, "x", "it holds predictions"),
         ({"x": [{"image": "a.png", "annotation_id": 1}]}, "x", "not JSON-MIN"),
         ({"x": studio({"type": "brushlabels"})}, "x", "a brushlabels region, which is not read"),
+        ({"x": studio({"type": "square", "value": RECTANGLE})}, "x", "the unknown type 'square'"),
         ({"x": "<annotations><track/></annotations>"}, "x", 'export the task as "CVAT for images"'),
         ({"x": labelme("cuboid", [])}, "x", "shapes[0]: the shape_type 'cuboid' is not known"),
         ({"x": "image x y w h\na.png 1 2 3"}, "x", "line 2: the row has 4 cells and the header 5"),

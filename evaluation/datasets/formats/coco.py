@@ -1,10 +1,11 @@
 """COCO's annotation file. It can hold millions of boxes, so they stay as text until they are used."""
 
 from array import array
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 
@@ -46,12 +47,13 @@ class _Category(Record):
 
 
 class _File(Record):
-    images: list[_Image]
+    images: list[msgspec.Raw]
     annotations: list[msgspec.Raw]
     categories: list[_Category] = msgspec.field(default_factory=list)
 
 
-_DECODER = msgspec.json.Decoder(_Annotation, strict=False)
+_IMAGE = msgspec.json.Decoder(_Image, strict=False)
+_ANNOTATION = msgspec.json.Decoder(_Annotation, strict=False)
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,7 @@ class _Annotations:
     class_names: dict[str, str]
 
     def decode(self, index: int) -> _Annotation:
-        return parse_part(self.texts[index], _DECODER, self.path, f"annotations[{index}]")
+        return parse_part(self.texts[index], _ANNOTATION, self.path, f"annotations[{index}]")
 
     def where(self, index: int) -> str:
         return f"{self.path}, annotations[{index}]"
@@ -92,21 +94,9 @@ class _ImageLabels:
 
 def read(path: Path) -> Labels:
     file: _File = read_json(path, _File, "a COCO label file")
-    _refuse_shared_ids(path, "images", file.images)
-    _refuse_shared_ids(path, "categories", file.categories)
-    names = {identifier_text(category.id): category.name for category in file.categories}
+    names = _class_names(path, file.categories)
     annotations = _Annotations(path, file.annotations, names)
-    entries, indices = {}, {}
-    for index, image in enumerate(file.images):
-        image_id = identifier_text(image.id)
-        indices[image_id] = array("I")
-        entries[image_id] = Entry(
-            f"{path}, images[{index}]",
-            image.file_name,
-            _ImageLabels(annotations, image.attributes, indices[image_id]),
-            stated_size((image.width, image.height)),
-            identifier=image_id,
-        )
+    entries = _entries(file.images, annotations)
     oddities = Oddities()
     for index in range(len(file.annotations)):
         annotation = annotations.decode(index)
@@ -120,13 +110,35 @@ def read(path: Path) -> Labels:
             names.setdefault(number, number)
         if annotation.rotation:
             oddities.add(ROTATED, entries[image_id].name)
-        indices[image_id].append(index)
+        cast(_ImageLabels, entries[image_id].labels).indices.append(index)
     return Labels(list(entries.values()), names, oddities)
 
 
-def _refuse_shared_ids(path: Path, key: str, records: Iterable[_Image | _Category]) -> None:
-    """As happens when two files are joined: the boxes of one image would land on another."""
-    first = {}
-    for index, record in enumerate(records):
-        if first.setdefault(identifier_text(record.id), record) != record:
-            raise FacegateError(f"{path}, {key}[{index}]: the id {record.id} is used twice")
+def _class_names(path: Path, categories: list[_Category]) -> dict[str, str]:
+    names: dict[str, str] = {}
+    for index, category in enumerate(categories):
+        if names.setdefault(identifier_text(category.id), category.name) != category.name:
+            raise FacegateError(f"{path}, categories[{index}]: the id {category.id} is used twice")
+    return names
+
+
+def _entries(images: list[msgspec.Raw], annotations: _Annotations) -> dict[str, Entry]:
+    """By id, and as yet without boxes."""
+    entries: dict[str, Entry] = {}
+    shared_size = cache(stated_size)
+    for index, text in enumerate(images):
+        place = f"images[{index}]"
+        image: _Image = parse_part(text, _IMAGE, annotations.path, place)
+        image_id = identifier_text(image.id)
+        entry = Entry(
+            f"{annotations.path}, {place}",
+            image.file_name,
+            _ImageLabels(annotations, image.attributes, array("I")),
+            shared_size((image.width, image.height)),
+            identifier=image_id,
+        )
+        # As happens when two files are joined: the boxes of one image would land on another.
+        first = entries.setdefault(image_id, entry)
+        if first is not entry and replace(entry, where=first.where) != first:
+            raise FacegateError(f"{entry.where}: the id {image_id} is used twice")
+    return entries

@@ -1,5 +1,6 @@
 """A table with a header and one row per box. A row with no box is an image without faces."""
 
+import codecs
 import csv
 import io
 import math
@@ -86,6 +87,8 @@ def has_header(start: bytes, path: Path) -> bool:
 
 def _decode(data: bytes) -> str:
     """Excel saves UTF-8, UTF-16 with a byte-order mark, and Windows-1252."""
+    if not data.removeprefix(codecs.BOM_UTF8):
+        return ""
     from bs4.dammit import UnicodeDammit
 
     text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""

@@ -109,6 +109,8 @@ def _entry(where: str, name: str, annotation: _Annotation, oddities: Oddities) -
             outlined.append(results)
         elif any(result.type in ("keypoint", "keypointlabels") for result in results):
             oddities.add(WITHOUT_AREA, name)
+        elif any(result.value.x is not None or result.value.points for result in results):
+            raise FacegateError(f"{where}: {name} has a region of the unknown type {results[0].type!r}")
         else:
             of_image |= _attributes(results)
     labels: list[Label] = []

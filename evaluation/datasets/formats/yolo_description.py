@@ -1,5 +1,6 @@
 """What a YOLO export says about itself: data.yaml, or a text file of class names."""
 
+import codecs
 import os
 import re
 from pathlib import Path
@@ -7,8 +8,8 @@ from pathlib import Path
 import msgspec
 
 from ...errors import FacegateError
-from ...files import read_bytes, read_text
-from ..text import read_lines
+from ...files import read_text
+from ..text import read_lines, read_start
 
 NAME_FILES = ("classes.txt", "obj.names", "_darknet.labels")
 YAML_SUFFIXES = (".yaml", ".yml")
@@ -54,11 +55,10 @@ def find_description(folder: Path) -> Path | None:
     """In the folder or the two above it, as for valid/labels and labels/val."""
     folder = Path(os.path.abspath(folder))
     for candidate in (folder, *folder.parents[:2]):
-        if (candidate / "data.yaml").is_file():
-            return candidate / "data.yaml"
         files = sorted(file for suffix in YAML_SUFFIXES for file in candidate.glob(f"[!.]*{suffix}"))
-        files = [file for file in files if os.access(file, os.R_OK) and file.is_file()]
-        files = [file for file in files if re.search(rb"(?m)^(\xef\xbb\xbf)?names *:", read_bytes(file))]
+        files = [file for file in files if _describes_an_export(file)]
+        if candidate / "data.yaml" in files:
+            return candidate / "data.yaml"
         if len({tuple(read_description(file).class_names().items()) for file in files}) > 1:
             raise FacegateError(
                 f"{candidate} has several YAML files with different class names; give one of them as labels"
@@ -66,6 +66,17 @@ def find_description(folder: Path) -> Path | None:
         if files:
             return files[0]
     return None
+
+
+def _describes_an_export(file: Path) -> bool:
+    """A project has other YAML files too, which need not even be readable."""
+    if not (file.is_file() and os.access(file, os.R_OK)):
+        return False
+    keys = rb"names|kpt_shape|task|train|val" if file.name == "data.yaml" else rb"names"
+    return (
+        re.search(rb"(?m)^[{'\"]*(%b)['\" ]*:" % keys, read_start(file).removeprefix(codecs.BOM_UTF8))
+        is not None
+    )
 
 
 def names_from_text_file(folder: Path) -> dict[str, str]:
