@@ -119,6 +119,7 @@ def test_yolo_splits(load):
         load({}, ".", split="trian")
     both = {"data.yaml": "val: [train/images, valid/images]"}
     assert list(faces(load(both, "data.yaml"))) == ["train/images/t.png", "valid/images/a.png"]
+    assert "do not exist" in load({"data.yaml": "train: train/images\nval: gone/images"}, ".").oddities[0]
     with refused("has the splits train and test; set split"):
         load({"data.yaml": "train: train/images\ntest: valid/images"}, ".")
 
@@ -287,6 +288,8 @@ TURNED = "<attributes><attribute><name>rotation</name><value>90.0</value></attri
     "labels",
     [
         coco(bbox=[90, 50, 100, 80], attributes={"rotation": 270.0}),
+        coco(bbox=[90, 50, 100, 80], attributes={"rotation": "90"}),
+        coco(attributes={"rotation": "left"}),
         voc("<filename>a.png</filename>", more=TURNED, box=[90, 50, 190, 130]),
         cvat("<box label='face' xtl='90' ytl='50' xbr='190' ybr='130' rotation='90.00'/>"),
         cvat("<polygon label='face' points='100,40;180,90;120,140'/><points label='eye' points='1,2'/>"),
@@ -298,7 +301,7 @@ TURNED = "<attributes><attribute><name>rotation</name><value>90.0</value></attri
         labelme("rectangle", [[180, 40], [100, 140]]),
         labelme(None, [[100, 40], [180, 90], [120, 140]]),
     ],
-    ids=range(11),
+    ids=range(13),
 )
 def test_every_shape_becomes_the_upright_box_around_it(load, labels):
     assert faces(load({"a.png": IMAGE, "set.any": labels}, "set.any")) == {"a.png": [FACE]}

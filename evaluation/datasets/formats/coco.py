@@ -36,9 +36,12 @@ class _Annotation(Record):
     @property
     def rotation(self) -> float:
         """CVAT writes the box as it was before turning, and the degrees as an attribute."""
-        if isinstance(self.attributes, dict) and type(self.attributes.get("rotation")) in (int, float):
-            return self.attributes["rotation"] % 360
-        return 0
+        if not isinstance(self.attributes, dict) or "rotation" not in self.attributes:
+            return 0
+        try:
+            return msgspec.convert(self.attributes["rotation"], Number, strict=False) % 360
+        except msgspec.ValidationError:
+            return 0  # a word, in somebody's own attribute of that name
 
 
 class _Category(Record):

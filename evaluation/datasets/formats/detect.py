@@ -10,7 +10,7 @@ from ...config.dataset import LabelFormat
 from ...errors import FacegateError
 from ...phrases import listed
 from ..text import names_below, read_start
-from .csv import has_header
+from .csv_table import has_header
 from .json_file import read_json
 from .yolo_description import YAML_SUFFIXES
 

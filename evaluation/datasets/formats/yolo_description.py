@@ -73,10 +73,8 @@ def _describes_an_export(file: Path) -> bool:
     if not (file.is_file() and os.access(file, os.R_OK)):
         return False
     keys = rb"names|kpt_shape|task|train|val" if file.name == "data.yaml" else rb"names"
-    return (
-        re.search(rb"(?m)^[{'\"]*(%b)['\" ]*:" % keys, read_start(file).removeprefix(codecs.BOM_UTF8))
-        is not None
-    )
+    start = read_start(file).removeprefix(codecs.BOM_UTF8)
+    return re.search(rb"(?m)^[{'\"]*(%b)['\" ]*:" % keys, start) is not None
 
 
 def names_from_text_file(folder: Path) -> dict[str, str]:

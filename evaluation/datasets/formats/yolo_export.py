@@ -52,6 +52,8 @@ def open_export(path: Path, split: str | None, oddities: Oddities) -> Export:
         splits = {}
         if yaml_file and yaml_file.parent.samefile(folder):
             splits = _stated_splits(description, folder)
+        if splits and split is None and "val" in description.splits() and "val" not in splits:
+            oddities.add("Splits for validation that do not exist, replaced by another", str(yaml_file))
         places = _choose(splits or _splits_on_disk(folder), split, path, oddities)
     elif split is not None:
         raise FacegateError(f"split chooses a part of a YOLO export, and {path} is a single label file")
