@@ -2,7 +2,7 @@
 
 from array import array
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any, cast
@@ -59,11 +59,13 @@ _IMAGE = msgspec.json.Decoder(_Image, strict=False)
 _ANNOTATION = msgspec.json.Decoder(_Annotation, strict=False)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Annotations:
     path: Path
     texts: list[msgspec.Raw]
     class_names: dict[str, str]
+    previous: array
+    """For each, the index of the one before it in the same image, or -1. A list per image takes far more."""
 
     def decode(self, index: int) -> _Annotation:
         return parse_part(self.texts[index], _ANNOTATION, self.path, f"annotations[{index}]")
@@ -84,21 +86,31 @@ class _Annotations:
         return Label(where, box, category, ignore, attributes)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class _ImageLabels:
     annotations: _Annotations
     attributes: Any
-    indices: array
+    last: int = -1
+
+    def add(self, index: int) -> None:
+        """To be called for each annotation of the file in turn."""
+        self.annotations.previous.append(self.last)
+        self.last = index
 
     def __iter__(self) -> Iterator[Label]:
-        for index in self.indices:
+        indices = []
+        index = self.last
+        while index >= 0:
+            indices.append(index)
+            index = self.annotations.previous[index]
+        for index in reversed(indices):
             yield self.annotations.label(index, self.attributes)
 
 
 def read(path: Path) -> Labels:
     file: _File = read_json(path, _File, "a COCO label file")
     names = _class_names(path, file.categories)
-    annotations = _Annotations(path, file.annotations, names)
+    annotations = _Annotations(path, file.annotations, names, previous=array("i"))
     entries = _entries(file.images, annotations)
     oddities = Oddities()
     for index in range(len(file.annotations)):
@@ -113,7 +125,7 @@ def read(path: Path) -> Labels:
             names.setdefault(number, number)
         if annotation.rotation:
             oddities.add(ROTATED, entries[image_id].name)
-        cast(_ImageLabels, entries[image_id].labels).indices.append(index)
+        cast(_ImageLabels, entries[image_id].labels).add(index)
     return Labels(list(entries.values()), names, oddities)
 
 
@@ -134,14 +146,13 @@ def _entries(images: list[msgspec.Raw], annotations: _Annotations) -> dict[str, 
         image: _Image = parse_part(text, _IMAGE, annotations.path, place)
         image_id = identifier_text(image.id)
         entry = Entry(
-            f"{annotations.path}, {place}",
+            str(annotations.path),  # one string for all; messages about an entry name its image
             image.file_name,
-            _ImageLabels(annotations, image.attributes, array("I")),
+            _ImageLabels(annotations, image.attributes),
             shared_size((image.width, image.height)),
             identifier=image_id,
         )
         # As happens when two files are joined: the boxes of one image would land on another.
-        first = entries.setdefault(image_id, entry)
-        if first is not entry and replace(entry, where=first.where) != first:
-            raise FacegateError(f"{entry.where}: the id {image_id} is used twice")
+        if entries.setdefault(image_id, entry) != entry:
+            raise FacegateError(f"{annotations.path}, {place}: the id {image_id} is used twice")
     return entries
