@@ -1,8 +1,19 @@
 # Each target sets up the environment that it needs. Only Python 3.11 or later has to be there.
 PYTHON ?= python3
+# The interpreter of a user's model, in one test. It may be as old as 3.9.
+MODEL_PYTHON ?= $(PYTHON)
 PYTEST = .venv/bin/pytest -n auto
+INSTALL = -m pip install --quiet --disable-pip-version-check
+export ORT_DISABLE_TELEMETRY ?= 1
 
-.PHONY: gate photographs test test-mxnet paper benchmarks verdicts lint
+# Where libGL is missing, as on many servers, the same OpenCV is installed without its windows.
+define headless_if_needed
+$(1)/bin/python -c "import cv2" 2>/dev/null || { \
+  version=$$($(1)/bin/python -c "from importlib.metadata import version; print(version('opencv-python'))") && \
+  $(1)/bin/python $(INSTALL) --force-reinstall --no-deps opencv-python-headless==$$version; }
+endef
+
+.PHONY: gate photographs test test-mxnet test-environments paper benchmarks verdicts lint
 
 gate: .venv/installed
 	$(PYTEST) tests/test_gate.py $(ARGS)
@@ -10,22 +21,30 @@ gate: .venv/installed
 photographs: .venv/installed
 	$(PYTEST) tests/test_gate.py --facegate-config tests/photographs/facegate.toml $(ARGS)
 
-test: .venv/installed
-	$(PYTEST) --dist worksteal $(ARGS)
+test: .venv/installed .venv-model/installed
+	FACEGATE_OTHER_PYTHON="$(CURDIR)/.venv-model/bin/python" $(PYTEST) --dist worksteal $(ARGS)
 
 test-mxnet: .venv-mxnet/installed
 	.venv-mxnet/bin/pytest -n auto tests/mxnet $(ARGS)
+
+test-environments: export FACEGATE_OTHER_WHEELS = 1
+test-environments: .venv/installed .venv-opencv5/installed .venv-lowest/installed
+	PYTHONPATH="$(CURDIR)/.venv-opencv5" $(PYTEST) tests/environments/test_opencv_5.py $(ARGS)
+	.venv-lowest/bin/pytest -n auto --dist worksteal tests/environments/test_other_onnxruntime.py tests/stored \
+	  tests/stories/test_gating.py tests/stories/test_neighbours.py tests/stories/test_report.py \
+	  tests/unit/test_config.py tests/unit/test_datasets_formats.py $(ARGS)
 
 paper: .venv/installed
 	.venv/bin/facegate record --config benchmarks/paper/facegate.toml $(ARGS)
 	.venv/bin/python benchmarks/paper/questions.py
 
 benchmarks: .venv-peers/installed
-	for name in sweeps distortions scale report qualhog; do .venv-peers/bin/python benchmarks/$$name.py || exit; done
+	for name in sweeps quick commands distortions scale labels report qualhog; do \
+	  .venv-peers/bin/python benchmarks/$$name.py || exit; done
 
 verdicts: .venv/installed
 	.venv/bin/facegate record --config benchmarks/verdicts/facegate.toml
-	.venv/bin/python benchmarks/verdicts/simulate.py
+	for name in simulate unlabelled quick; do .venv/bin/python benchmarks/verdicts/$$name.py || exit; done
 
 lint: .venv/installed
 	.venv/bin/ruff check .
@@ -34,17 +53,39 @@ lint: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	.venv/bin/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	.venv/bin/python $(INSTALL) --constraint constraints.txt --editable ".[dev]"
+	$(call headless_if_needed,.venv)
+	touch $@
+
+# Another numpy than ours, and no facegate.
+.venv-model/installed:
+	$(MODEL_PYTHON) -m venv .venv-model
+	.venv-model/bin/python $(INSTALL) "numpy<2.3"
 	touch $@
 
 # mxnet holds numpy under 2 and needs Python 3.11.
 .venv-mxnet/installed: pyproject.toml constraints-mxnet.txt
 	python3.11 -m venv .venv-mxnet
-	.venv-mxnet/bin/python -m pip install --quiet --constraint constraints-mxnet.txt --editable ".[mxnet,test]"
+	.venv-mxnet/bin/python $(INSTALL) --constraint constraints-mxnet.txt --editable ".[mxnet,onnx,test]"
+	$(call headless_if_needed,.venv-mxnet)
+	touch $@
+
+# Only the wheel, which PYTHONPATH puts in the place of ours.
+.venv-opencv5/installed: .venv/installed
+	.venv/bin/python $(INSTALL) --upgrade --no-deps --target .venv-opencv5 "opencv-python-headless>=5,<6"
+	touch $@
+
+# The lowest versions that pyproject.toml allows, after another build of onnxruntime.
+.venv-lowest/installed: pyproject.toml
+	python3.11 -m venv --clear .venv-lowest
+	.venv-lowest/bin/python .ci/lowest.py > .venv-lowest/constraints.txt
+	.venv-lowest/bin/python $(INSTALL) --constraint .venv-lowest/constraints.txt onnxruntime-openvino
+	.venv-lowest/bin/python $(INSTALL) --constraint .venv-lowest/constraints.txt --editable ".[test]"
+	$(call headless_if_needed,.venv-lowest)
 	touch $@
 
 .venv-peers/installed: pyproject.toml constraints.txt benchmarks/requirements.txt
 	$(PYTHON) -m venv .venv-peers
-	.venv-peers/bin/python -m pip install --quiet --constraint constraints.txt --editable . -r benchmarks/requirements.txt
-	.venv-peers/bin/python -m pip install --quiet --no-deps albumentations==2.0.8 albucore==0.0.24
+	.venv-peers/bin/python $(INSTALL) --constraint constraints.txt --editable ".[onnx,video]" -r benchmarks/requirements.txt
+	.venv-peers/bin/python $(INSTALL) --no-deps albumentations==2.0.8 albucore==0.0.24
 	touch $@

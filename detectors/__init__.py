@@ -1,8 +1,12 @@
 """Image -> boxes. Each kind is a `Detector` in a module of its own, imported on first use."""
 
+import os
 from importlib import import_module
 
 from .base import Detect, Detector, DetectorError
+
+# onnxruntime would otherwise send usage data. The processes that run detectors inherit this.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 KINDS = {
     "python": "python.Python",

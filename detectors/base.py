@@ -3,21 +3,19 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, ClassVar, TypeAlias
+from typing import Annotated, Any, ClassVar, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo
+
+from .guest.errors import DetectorError as DetectorError
 
 Image: TypeAlias = NDArray[np.uint8]
 """(H, W, 3) RGB."""
 
 Detect: TypeAlias = Callable[[Image], np.ndarray]
 """Returns (N, 5) rows of x1, y1, x2, y2, score, in pixels. Width is x2 − x1."""
-
-
-class DetectorError(Exception):
-    """A detector cannot be set up or run. The message is complete, and is shown without a traceback."""
 
 
 def _beside_config(path: Path, info: ValidationInfo) -> Path:
@@ -39,6 +37,10 @@ class Detector(Settings):
 
     terms: ClassVar[str] = ""
     """Limits on the use of this kind's published weights, to be shown to the user. Empty if none."""
+
+    def parameters(self) -> dict[str, Any]:
+        """As a baseline records them."""
+        return self.model_dump()
 
     def weight_files(self) -> list[Path]:
         """The files that the result depends on, fetched if need be. Their bytes identify the model."""

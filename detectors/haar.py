@@ -10,6 +10,7 @@ from pydantic import Field
 
 from .base import ConfigPath, Detect, Detector, Image
 from .boxes import ranked
+from .opencv import require_opencv_4
 from .weights import existing, reading
 
 _VOTES_AT_HALF_SCORE = 10
@@ -24,6 +25,7 @@ class Haar(Detector):
     weights: ConfigPath | None = None
 
     def weight_files(self) -> list[Path]:
+        require_opencv_4("CascadeClassifier", 'kind = "haar"')
         return [existing(self.weights or Path(haarcascades, "haarcascade_frontalface_default.xml"))]
 
     def load(self, threads: int | None = None) -> Detect:
@@ -47,7 +49,7 @@ class Haar(Detector):
         return detect
 
 
-def _read_cascade(path: Path) -> cv2.CascadeClassifier:
+def _read_cascade(path: Path) -> "cv2.CascadeClassifier":
     """From memory: on Windows, OpenCV cannot open a path with letters outside the system's code page."""
     cascade = cv2.CascadeClassifier()
     if path.suffix != ".gz":

@@ -1,21 +1,29 @@
 """A user's own function or class."""
 
 import glob
-import reprlib
-from collections.abc import Iterator
-from functools import partial
+import os
+import re
+import shutil
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import Field, PrivateAttr
+from pydantic import AfterValidator, Field, PrivateAttr
 
 from .base import Detect, Detector, DetectorError, Image
-from .boxes import around, no_boxes
-from .user_code import Call, describe, import_callable
+from .guest.layouts import Layout
+from .guest.model import Recipe, UserModel
 
-Layout = Literal["xyxy", "xywh", "cxcywh", "yxyx"]
-_EXPECTED = "N rows of 4 coordinates and an optional score, or None"
+MAX_BATCH = 1024
+
+
+def _check_call(call: str) -> str:
+    if not re.fullmatch(r"\w[\w.]*:[\w.]+", call) or ".py:" in call:
+        raise ValueError('it must read "module:name", as in "my_model:detect"')
+    return call
+
+
+Call = Annotated[str, AfterValidator(_check_call)]
 
 
 class Python(Detector):
@@ -27,16 +35,31 @@ class Python(Detector):
     boxes: Layout = "xyxy"
     normalized: bool = False
     """Whether coordinates are fractions of the image's sides."""
+    score_column: int | None = None
+    batch: Annotated[int, Field(ge=1, le=MAX_BATCH)] | None = None
+    """If set, it takes a list of up to so many images, and returns a list."""
+    python: str | None = None
+    """The interpreter that runs it. By default, facegate's own."""
     _folder: Path = PrivateAttr()
 
     def model_post_init(self, context: Any, /) -> None:
         self._folder = Path((context or {}).get("root", "")).absolute()
 
+    def parameters(self) -> dict[str, Any]:
+        """Where the interpreter lies is no part of the model. Its libraries are recorded by themselves."""
+        unset = {name for name in ("score_column", "batch") if getattr(self, name) is None}
+        return self.model_dump(exclude={"python", *unset})
+
     def weight_files(self) -> list[Path]:
         found = []
         for entry in self.files or []:
-            named = self._folder / Path(entry.replace("\\", "/")).expanduser()
-            pattern = entry if not named.exists() else glob.escape(str(named)) + "/**" * named.is_dir()
+            named = self._path(entry)
+            if named.is_dir():
+                pattern = f"{glob.escape(str(named))}/**"
+            elif named.exists():
+                pattern = glob.escape(str(named))
+            else:
+                pattern = entry
             matches = glob.glob(pattern, root_dir=self._folder, recursive=True, include_hidden=True)
             paths = [self._folder / match for match in sorted(matches) if "__pycache__" not in match]
             if not (paths := [path for path in paths if path.is_file()]):
@@ -44,56 +67,41 @@ class Python(Detector):
             found += paths
         return found
 
+    def interpreter(self) -> Path | None:
+        """A path, or a bare name on PATH. Following a link would leave its virtual environment."""
+        if self.python is None:
+            return None
+        is_path = bool(re.search(r"[/\\]", self.python))
+        found = shutil.which(self._path(self.python) if is_path else self.python)
+        if found is None:
+            raise DetectorError(
+                f"`python` names {self.python!r}, but there is no such program "
+                f"{f'in {self._folder}' if is_path else 'on PATH'}; create the model's environment first"
+            )
+        return Path(os.path.abspath(found))
+
+    def recipe(self) -> Recipe:
+        return Recipe(
+            call=self.call,
+            folder=str(self._folder),
+            params=self.params,
+            batched=self.batch is not None,
+            score_column=self.score_column,
+            layout=self.boxes,
+            normalized=self.normalized,
+        )
+
+    def in_its_colours(self, image: Image) -> np.ndarray:
+        if self.color == "rgb":
+            return image
+        import cv2
+
+        return cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
+
     def load(self, threads: int | None = None) -> Detect:
-        target = import_callable(self.call, self._folder)
-        try:
-            function = target(**self.params) if isinstance(target, type) else partial(target, **self.params)
-        except Exception as error:
-            raise DetectorError(f"building {self.call!r} raised {describe(error)}") from error
-        if not callable(function):
-            raise DetectorError(f"the class {self.call!r} needs a __call__(self, image) method")
+        """In this process, whatever `python` says. The gate gives it a process of its own."""
+        model = UserModel(self.recipe())
+        return lambda image: model([self.in_its_colours(image).copy()])[0]
 
-        def detect(image: Image) -> np.ndarray:
-            if self.color == "bgr":
-                import cv2
-
-                own = cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
-            else:
-                own = image.copy()
-            rows = corners(_rows(function(own)), self.boxes, self.normalized, image)
-            if len(inverted := rows[(rows[:, 2:4] < rows[:, :2]).any(axis=1), :4]):
-                hint = '; if its boxes are x, y, width, height, set boxes = "xywh"' * (self.boxes == "xyxy")
-                raise DetectorError(f"returned a box of negative size, {inverted[0].round(2).tolist()}{hint}")
-            return rows
-
-        return detect
-
-
-def corners(rows: np.ndarray, layout: Layout, normalized: bool, image: Image) -> np.ndarray:
-    """Rows in any layout as x1, y1, x2, y2, score in pixels."""
-    rows = rows[:, [1, 0, 3, 2, 4]] if layout == "yxyx" else rows.copy()
-    if layout == "xywh":
-        rows[:, 2:4] += rows[:, :2]
-    elif layout == "cxcywh":
-        rows[:, :4] = around(rows[:, :2], rows[:, 2:4])
-    if normalized:
-        rows[:, :4] *= image.shape[1::-1] * 2
-    return rows
-
-
-def _rows(result: Any) -> np.ndarray:
-    """A new (N, 5) array. Nothing but None or an empty sequence is taken for "no face"."""
-    if result is None:
-        return no_boxes()
-    if isinstance(result, Iterator):
-        result = list(result)
-    try:
-        rows = np.asarray(result, dtype=float).copy()
-    except (TypeError, ValueError) as error:
-        what = f"a {type(result).__name__}, {reprlib.repr(result):.80}"
-        raise DetectorError(f"returned the wrong shape or type: {what}; expected {_EXPECTED}") from error
-    if rows.ndim and not len(rows):
-        return no_boxes()
-    if rows.ndim != 2 or rows.shape[1] not in (4, 5):
-        raise DetectorError(f"returned the wrong shape, {rows.shape}; expected {_EXPECTED}")
-    return rows if rows.shape[1] == 5 else np.column_stack([rows, np.ones(len(rows))])
+    def _path(self, text: str) -> Path:
+        return self._folder / Path(text.replace("\\", "/")).expanduser()

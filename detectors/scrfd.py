@@ -44,7 +44,7 @@ class Scrfd(OnnxDetector):
             from insightface.model_zoo.scrfd import SCRFD
         except ImportError as error:
             raise DetectorError(
-                f'scrfd needs insightface. Run `pip install "facegate[insightface]"`.\nCause: {error}'
+                f"scrfd needs insightface. Install facegate with the extra `insightface`.\nCause: {error}"
             ) from error
         [path] = self.weight_files()
         size = (self.input_size, self.input_size)

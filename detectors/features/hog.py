@@ -3,6 +3,8 @@
 import cv2
 import numpy as np
 
+from ..opencv import require_opencv_4
+
 CELL = 8
 BINS = 9
 BLOCK_LENGTH = 4 * BINS
@@ -16,6 +18,7 @@ def hog_blocks(padded: np.ndarray) -> np.ndarray:
     `padded` is uint8 grey, with a border of one cell that only lends its pixels to the gradients.
     A block holds its cells column by column.
     """
+    require_opencv_4("HOGDescriptor", "HOG, in the kinds hog and qualhog and in the study,")
     inner = padded[CELL - 1 : 1 - CELL, CELL - 1 : 1 - CELL]
     height, width = (side - 2 * CELL for side in padded.shape)
     cell, block = (CELL, CELL), (2 * CELL, 2 * CELL)

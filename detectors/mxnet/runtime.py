@@ -57,7 +57,7 @@ def import_mxnet(threads: int | None = None) -> Any:
             return import_module("mxnet")
     except (ImportError, AttributeError, OSError) as error:
         raise DetectorError(
-            'runtime = "mxnet" needs mxnet 1.9.1 and numpy 1.x. Run `pip install "facegate[mxnet]"`, '
+            'runtime = "mxnet" needs mxnet 1.9.1 and numpy 1.x. Install facegate with the extra `mxnet`, '
             f'or use runtime = "onnxruntime".\nCause: {error}'
         ) from error
 

@@ -28,18 +28,24 @@ class OnnxDetector(Detector):
 
 def onnx_libraries(providers: list[str]) -> list[str]:
     """Builds for accelerators install the same module under other names, such as onnxruntime-gpu."""
-    if providers == [CPU]:
-        return ["onnxruntime"]
-    from importlib.metadata import packages_distributions
+    from importlib import metadata
 
-    return sorted(set(packages_distributions()["onnxruntime"]))
+    if providers == [CPU] and any(metadata.distributions(name="onnxruntime")):
+        return ["onnxruntime"]  # the search below takes far longer
+    return sorted(set(metadata.packages_distributions().get("onnxruntime", [])))
 
 
 class Session:
     """An InferenceSession that neither falls back to the CPU nor returns NaN in silence."""
 
     def __init__(self, model: bytes, source: Path, providers: list[str], threads: int | None) -> None:
-        import onnxruntime
+        try:
+            import onnxruntime
+        except ImportError as error:
+            raise DetectorError(
+                "This detector needs onnxruntime. Install facegate with the extra `onnx`, or `onnx-gpu` "
+                f"for CUDA; any other build of onnxruntime does too.\nCause: {error}"
+            ) from error
 
         available = onnxruntime.get_available_providers()
         if absent := [name for name in providers if name not in available]:

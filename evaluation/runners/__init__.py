@@ -1,25 +1,30 @@
-"""A model, wherever it runs: `identity()`, `detect(image)` and `close()`."""
+"""A model, wherever it runs: `identity()`, `detect(images)` and `close()`."""
 
+from collections.abc import Sequence
 from typing import Protocol
 
 import numpy as np
 
 from ..config import Config
 from .identity import Identity
-from .in_process import Inference, InProcessRunner
+from .in_process import InProcessRunner
+from .inference import Inference
 from .isolated import IsolatedRunner
 
 __all__ = ["Identity", "Inference", "Runner", "open_runner"]
 
 
 class Runner(Protocol):
+    batch: int
+    """The most images that `detect` takes at once."""
+
     def identity(self) -> Identity: ...
 
     def load(self) -> None:
         """Load the model, unless it is loaded."""
         ...
 
-    def detect(self, image: np.ndarray) -> Inference: ...
+    def detect(self, images: Sequence[np.ndarray]) -> list[Inference]: ...
 
     def interrupt(self) -> None:
         """From another thread: make a `detect` that is under way fail, where that can be done."""
@@ -35,4 +40,4 @@ def open_runner(config: Config, detector: str, threads: int | None) -> Runner:
     entry = config.detectors[detector]
     if entry.kind == "python" or config.gate.time_limit:
         return IsolatedRunner(entry, config.folder, threads, config.gate.time_limit)
-    return InProcessRunner(entry.kind, entry.settings, config.folder, threads)
+    return InProcessRunner(entry, config.folder, threads)

@@ -1,7 +1,9 @@
 """What a detector is: for people, in the baseline, and for the cache, as a key."""
 
+import os
 import platform
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -10,8 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from ...detectors import Detector, DetectorError
+from ...detectors.guest.project_code import Environment
 from ...detectors.python import Python
-from ...detectors.user_code import project_code, python_files
+from ..config import DetectorEntry
 from ..errors import USER_ERRORS
 from ..files import file_fingerprint, fingerprint, refuse_lfs_file
 
@@ -52,34 +55,29 @@ def pixel_libraries() -> dict[str, str]:
     return {"numpy": numpy.__version__, "opencv": cv2.__version__, "pillow": PIL.__version__}
 
 
-def identify(kind: str, settings: Detector, folder: Path, files: list[tuple[str, str]]) -> Identity:
-    """For a `python` detector, call this in the process that has loaded it."""
-    parameters = settings.model_dump()
-    description = {
-        "kind": kind,
-        "parameters": _without_paths(parameters, folder),
-        "files": dict(files),
-        "libraries": {name: version(name) for name in settings.libraries()},
-    }
-    hidden: list[object] = [files, own_code()]
-    if not isinstance(settings, Python):
-        return Identity(description, fingerprint([description, hidden]), cacheable=True)
+def identify_built_in(entry: DetectorEntry, folder: Path) -> Identity:
+    files = hash_files(entry.settings, folder)
+    description = _describe(entry, folder, files)
+    return Identity(description, fingerprint([description, files, own_code()]), cacheable=True)
 
-    code = project_code()
-    description["code"] = {name: file_fingerprint(path) for name, path in sorted(code.modules.items())}
-    for name in sorted(code.packages):
-        if isinstance(number := getattr(sys.modules.get(name), "__version__", None), str):
-            description["libraries"][name] = number
-    hidden += [repr(parameters), sys.version]
-    if settings.files is not None:
-        # A RECORD lists a package's files with their hashes, so it tells two builds of one version apart.
-        records = {found.read_text("RECORD") or found.version or "" for found in metadata.distributions()}
-        hidden.append(sorted(fingerprint(record.encode()) for record in records))
-        if code.open_ended:
-            folders = sorted({folder, *(path.parent for path in code.modules.values())})
-            paths = dict.fromkeys(path for parent in folders for path in python_files(parent))
-            hidden.append([(path.name, file_fingerprint(path)) for path in paths if path.is_file()])
-    return Identity(description, fingerprint([description, hidden]), cacheable=settings.files is not None)
+
+def identify_python(
+    entry: DetectorEntry, folder: Path, files: list[tuple[str, str]], environment: Environment
+) -> Identity:
+    """`environment` is that of the process that has loaded it."""
+    assert isinstance(entry.settings, Python)
+    modules = {name: Path(path) for name, path in environment.modules.items()}
+    description = _describe(entry, folder, files) | {
+        "libraries": environment.libraries,
+        "code": {name: file_fingerprint(path) for name, path in modules.items()},
+    }
+    hidden = [files, own_code(), repr(entry.settings.parameters()), environment.installed]
+    cacheable = entry.settings.files is not None
+    if cacheable and environment.open_ended:
+        folders = sorted({folder, *(path.parent for path in modules.values())})
+        paths = dict.fromkeys(path for parent in folders for path in _python_files(parent))
+        hidden.append([(path.name, file_fingerprint(path)) for path in paths if path.is_file()])
+    return Identity(description, fingerprint([description, hidden]), cacheable)
 
 
 def differs_here(description: dict[str, Any], settings: Detector, folder: Path) -> bool:
@@ -134,6 +132,22 @@ def hash_files(settings: Detector, folder: Path) -> list[tuple[str, str]]:
     except OSError as error:
         raise DetectorError(f"cannot read the weights {error.filename}: {error.strerror}") from error
     return hashed
+
+
+def _describe(entry: DetectorEntry, folder: Path, files: list[tuple[str, str]]) -> dict[str, Any]:
+    return {
+        "kind": entry.kind,
+        "parameters": _without_paths(entry.settings.parameters(), folder),
+        "files": dict(files),
+        "libraries": {name: version(name) for name in entry.settings.libraries()},
+    }
+
+
+def _python_files(folder: Path) -> Iterator[Path]:
+    """The .py files below a folder, outside hidden folders and virtual environments."""
+    for parent, folders, files in os.walk(folder):
+        folders[:] = [name for name in sorted(folders) if name[0] != "." and "pyvenv.cfg" not in files]
+        yield from (Path(parent, name) for name in sorted(files) if name.endswith(".py"))
 
 
 def _name(path: Path, folder: Path) -> str:

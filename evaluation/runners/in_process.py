@@ -1,69 +1,46 @@
-"""Running a detector in this process."""
+"""Running a built-in detector in this process."""
 
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-from ...detectors import Detect, Detector, DetectorError
-from ...detectors.python import Python
-from ...detectors.user_code import describe
-from .identity import Identity, hash_files, identify
-
-MAX_DETECTIONS = 50_000
-
-
-class Inference(NamedTuple):
-    rows: np.ndarray
-    """(N, 5): x1, y1, x2, y2, score."""
-    seconds: float
+from ...detectors import Detect
+from ...detectors.guest.errors import blamed_on_detector
+from ..config import DetectorEntry
+from .identity import Identity, identify_built_in
+from .inference import Inference, checked
 
 
 class InProcessRunner:
-    def __init__(self, kind: str, settings: Detector, folder: Path, threads: int | None) -> None:
-        self._kind, self._settings, self._folder, self._threads = kind, settings, folder, threads
+    batch = 1
+
+    def __init__(self, entry: DetectorEntry, folder: Path, threads: int | None) -> None:
+        self._entry, self._folder, self._threads = entry, folder, threads
         self._model: Detect | None = None
 
     def identity(self) -> Identity:
-        files = hash_files(self._settings, self._folder)
-        if isinstance(self._settings, Python):
-            self.load()  # which modules it imports is part of what it is
-        return identify(self._kind, self._settings, self._folder, files)
+        return identify_built_in(self._entry, self._folder)
 
     def load(self) -> None:
         if self._model is None:
-            with _blamed_on_detector():
-                self._model = self._settings.load(self._threads)
+            with blamed_on_detector():
+                self._model = self._entry.settings.load(self._threads)
 
-    def detect(self, image: np.ndarray) -> Inference:
+    def detect(self, images: Sequence[np.ndarray]) -> list[Inference]:
         self.load()
         assert self._model
-        start = time.perf_counter()
-        with _blamed_on_detector():
-            rows = self._model(image)
-        seconds = time.perf_counter() - start
-        if len(rows) > MAX_DETECTIONS:
-            raise DetectorError(f"returned {len(rows):,} boxes; the limit is {MAX_DETECTIONS:,} per image")
-        if not (np.abs(rows) < 1e38).all():
-            raise DetectorError("returned NaN or an infinite value")
-        return Inference(rows, seconds)
+        inferences = []
+        for image in images:
+            start = time.perf_counter()
+            with blamed_on_detector():
+                rows = self._model(image)
+            inferences.append(checked(rows, time.perf_counter() - start))
+        return inferences
 
     def interrupt(self) -> None:
         """A call in this process cannot be cut short."""
 
     def close(self) -> None:
         self._model = None
-
-
-@contextmanager
-def _blamed_on_detector() -> Iterator[None]:
-    """Also catches `sys.exit(0)` and `pytest.skip`, either of which could end a run as a success."""
-    try:
-        yield
-    except (DetectorError, KeyboardInterrupt):
-        raise
-    except BaseException as error:
-        raise DetectorError(f"raised {describe(error)}") from error

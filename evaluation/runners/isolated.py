@@ -6,17 +6,20 @@ There it can crash, exit with status 0 or hang, and the gate still lives to name
 import os
 import signal
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from threading import Event, Timer
 from typing import Any
 
 import numpy as np
 
-from ...detectors import DetectorError
+from ...detectors import DetectorError, guest
+from ...detectors.guest.messages import receive, send
+from ...detectors.guest.project_code import Environment
+from ...detectors.python import Python
 from ..config import DetectorEntry
-from .identity import Identity
-from .in_process import Inference
-from .messages import receive, send
+from .identity import Identity, hash_files, identify_built_in, identify_python
+from .inference import Inference, checked
 from .process import Process
 
 THREAD_VARIABLES = (
@@ -31,35 +34,55 @@ THREAD_VARIABLES = (
 
 
 class IsolatedRunner:
-    """After a crash, the next call starts a new process."""
+    """After a crash, the next call starts a new process. With `raw`, coordinates stay as they come."""
 
     def __init__(
-        self, entry: DetectorEntry, folder: Path, threads: int | None, time_limit: float | None
+        self,
+        entry: DetectorEntry,
+        folder: Path,
+        threads: int | None,
+        time_limit: float | None,
+        *,
+        raw: bool = False,
     ) -> None:
         self._entry, self._folder, self._threads, self._time_limit = entry, folder, threads, time_limit
+        self._user = entry.settings if isinstance(entry.settings, Python) else None
+        self._raw = raw
+        self.batch = (self._user and self._user.batch) or 1
         self._process: Process | None = None
-        self._loaded = False
 
     def identity(self) -> Identity:
-        reply, _ = self._ask("identity")
-        return Identity(**reply)
+        if self._user is None:
+            return identify_built_in(self._entry, self._folder)
+        files = hash_files(self._user, self._folder)
+        self.load()  # which modules it imports is part of what it is
+        reply, _ = self._ask({"do": "describe", "packages": self._user.files is not None})
+        return identify_python(self._entry, self._folder, files, Environment(**reply))
 
     def load(self) -> None:
-        if not self._loaded:
-            self._ask("load")
-            self._loaded = True
+        if self._process:
+            return
+        self._process = self._start()
+        try:
+            self._ask({"do": "load", **self._setup()})
+        except DetectorError:
+            self.close()
+            raise
 
-    def detect(self, image: np.ndarray) -> Inference:
+    def detect(self, images: Sequence[np.ndarray]) -> list[Inference]:
         self.load()
-        reply, rows = self._ask("detect", image, self._time_limit)
-        return Inference(rows, reply["seconds"])
+        if self._user:
+            images = [self._user.in_its_colours(image) for image in images]
+        time_limit = self._time_limit and self._time_limit * len(images)
+        reply, arrays = self._ask({"do": "detect"}, images, time_limit)
+        return [checked(rows, reply["seconds"] / len(images)) for rows in arrays]
 
     def interrupt(self) -> None:
         if process := self._process:
             process.kill()
 
     def close(self) -> None:
-        process, self._process, self._loaded = self._process, None, False
+        process, self._process = self._process, None
         if process:
             process.close()
 
@@ -67,22 +90,39 @@ class IsolatedRunner:
         environment = dict(os.environ)
         if self._threads:
             environment |= dict.fromkeys(THREAD_VARIABLES, str(self._threads))
-        command = [sys.executable, "-P", "-u", "-X", "faulthandler", "-m", f"{__package__}.child"]
-        process = Process(command, environment)
-        setup = {
-            "kind": self._entry.kind,
-            "table": self._entry.table,
-            "folder": str(self._folder),
-            "threads": self._threads,
-            "path": [os.path.abspath(entry) for entry in sys.path],
-        }
-        send(process.input, setup)
-        return process
+        interpreter = self._user.interpreter() if self._user else None
+        if interpreter:  # as activating its environment would
+            environment["PATH"] = os.pathsep.join([str(interpreter.parent), environment.get("PATH", "")])
+        script = Path(guest.__file__).with_name("start.py")
+        command = [str(interpreter or sys.executable), "-u", "-X", "faulthandler", str(script)]
+        if self._user is None:
+            command.append(f"{__package__}.built_in")
+        try:
+            return Process(command, environment)
+        except OSError as error:
+            raise DetectorError(f"cannot start {command[0]}: {error.strerror}") from error
+
+    def _setup(self) -> dict[str, Any]:
+        if self._user is None:
+            entry = self._entry
+            return {
+                "kind": entry.kind,
+                "table": entry.table,
+                "folder": str(self._folder),
+                "threads": self._threads,
+            }
+        recipe = self._user.recipe()
+        if self._raw:
+            recipe = recipe._replace(layout=None)
+        # In our own interpreter it can import what we can, such as pytest's `pythonpath`.
+        path = None if self._user.python else [os.path.abspath(entry) for entry in sys.path]
+        return {"recipe": recipe._asdict(), "path": path}
 
     def _ask(
-        self, request: str, image: np.ndarray | None = None, time_limit: float | None = None
-    ) -> tuple[dict[str, Any], np.ndarray]:
-        process = self._process = self._process or self._start()
+        self, request: dict[str, Any], images: Sequence[np.ndarray] = (), time_limit: float | None = None
+    ) -> tuple[dict[str, Any], list[np.ndarray]]:
+        process = self._process
+        assert process
         late = Event()
 
         def give_up() -> None:
@@ -93,9 +133,9 @@ class IsolatedRunner:
         try:
             if time_limit:
                 timer.start()
-            send(process.input, {"do": request}, image)
-            reply, array = receive(process.output)
-        except (EOFError, OSError):
+            send(process.input, request, images)
+            reply, arrays = receive(process.output)
+        except (EOFError, OSError, ValueError):  # the last if its interpreter is not Python
             status = process.close()
             self.close()
             if late.is_set():
@@ -109,7 +149,7 @@ class IsolatedRunner:
             timer.cancel()
         if "error" in reply:
             raise DetectorError(reply["error"])
-        return reply, array
+        return reply, arrays
 
 
 def _describe_exit(status: int) -> str:

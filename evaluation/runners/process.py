@@ -24,13 +24,18 @@ class Process:
             self._leader = subprocess.Popen(
                 _KILL_GROUP_AT_END_OF_INPUT, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, process_group=0
             )
-        self._process = subprocess.Popen(
-            command,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=environment,
-            process_group=self._leader.pid if self._leader else None,
-        )
+        try:
+            self._process = subprocess.Popen(
+                command,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                env=environment,
+                process_group=self._leader.pid if self._leader else None,
+            )
+        except OSError:
+            if self._leader:
+                self._leader.communicate()
+            raise
         assert self._process.stdin
         assert self._process.stdout
         self.input, self.output = self._process.stdin, self._process.stdout

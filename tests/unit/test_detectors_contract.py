@@ -121,7 +121,7 @@ def test_providers_are_refused_where_they_would_be_ignored(name):
 )
 def test_a_missing_extra_says_how_to_install_it(assets, monkeypatch, name, module, extra):
     monkeypatch.setitem(sys.modules, module, None)
-    with pytest.raises(DetectorError, match=rf"pip install .facegate\[{extra}\]"):
+    with pytest.raises(DetectorError, match=rf"the extra `{extra}`"):
         configured(name).load()
 
 

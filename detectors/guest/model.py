@@ -1,0 +1,61 @@
+"""A user's function or class as a model."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .errors import DetectorError
+from .importing import build_callable
+from .layouts import Layout, corners, refuse_inverted
+from .results import read_result
+
+
+class Recipe(NamedTuple):
+    """How to call it and read its results; see `detectors.python.Python`."""
+
+    call: str
+    folder: str
+    params: dict[str, Any]
+    batched: bool
+    score_column: int | None
+    layout: Layout | None
+    """None leaves the coordinates as they come."""
+    normalized: bool
+
+
+class UserModel:
+    def __init__(self, recipe: Recipe) -> None:
+        self._recipe = recipe
+        self._function = build_callable(recipe.call, Path(recipe.folder), recipe.params)
+
+    def __call__(self, images: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """Per image, rows of x1, y1, x2, y2, score. The images are the model's to overwrite."""
+        results = self._batch(images) if self._recipe.batched else [self._function(image) for image in images]
+        return [self._rows(result, image) for result, image in zip(results, images)]
+
+    def _batch(self, images: Sequence[np.ndarray]) -> Sequence[Any]:
+        results = self._function(list(images))
+        if isinstance(results, Iterator):
+            results = list(results)
+        if isinstance(results, Mapping) or not hasattr(results, "__len__"):
+            cause = f"a {type(results).__name__}"
+        elif len(results) != len(images):
+            cause = f"{len(results)} results"
+        else:
+            return results
+        raise DetectorError(
+            f"returned {cause} for {len(images)} images; with `batch`, return a list of one each"
+        )
+
+    def _rows(self, result: Any, image: np.ndarray) -> np.ndarray:
+        rows, recipe = read_result(result, self._recipe.score_column), self._recipe
+        if recipe.layout is None:
+            return rows.values
+        layout = "xyxy" if rows.are_corners else recipe.layout
+        boxes = corners(rows.values, layout, recipe.normalized, image)
+        refuse_inverted(boxes, layout)
+        return boxes

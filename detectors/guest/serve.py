@@ -1,0 +1,53 @@
+"""The loop of a detector's own process."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+from collections.abc import Callable, Sequence
+from typing import IO, Any
+
+import numpy as np
+
+from .errors import DetectorError, blamed_on_detector
+from .importing import run_project_code_from_source
+from .messages import receive, send
+from .model import Recipe, UserModel
+from .project_code import describe_environment
+
+Model = Callable[[Sequence[np.ndarray]], "list[np.ndarray]"]
+
+
+def load_user_model(setup: dict[str, Any]) -> Model:
+    if setup["path"] is not None:
+        sys.path[:] = setup["path"]
+    recipe = Recipe(**setup["recipe"])
+    os.chdir(recipe.folder)
+    run_project_code_from_source()
+    return UserModel(recipe)
+
+
+def serve(requests: IO[bytes], replies: IO[bytes], load: Callable[[dict[str, Any]], Model]) -> None:
+    """Answer until the requests end. The first is "load"."""
+    model = None
+    while True:
+        try:
+            request, images = receive(requests)
+        except EOFError:
+            return
+        try:
+            with blamed_on_detector():
+                reply, arrays = {}, []
+                if request["do"] == "load":
+                    model = load(request)
+                elif request["do"] == "describe":
+                    reply = describe_environment(packages=request["packages"])._asdict()
+                else:
+                    assert model
+                    start = time.perf_counter()
+                    arrays = model(images)
+                    reply = {"seconds": time.perf_counter() - start}
+        except DetectorError as error:
+            reply, arrays = {"error": str(error)}, []
+        send(replies, reply, arrays)

@@ -1,0 +1,23 @@
+"""What a runner gives for one image."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...detectors import DetectorError
+
+MAX_DETECTIONS = 50_000
+
+
+class Inference(NamedTuple):
+    rows: np.ndarray
+    """(N, 5): x1, y1, x2, y2, score."""
+    seconds: float
+
+
+def checked(rows: np.ndarray, seconds: float) -> Inference:
+    if len(rows) > MAX_DETECTIONS:
+        raise DetectorError(f"returned {len(rows):,} boxes; the limit is {MAX_DETECTIONS:,} per image")
+    if not (np.abs(rows) < 1e38).all():
+        raise DetectorError("returned NaN or an infinite value")
+    return Inference(rows, seconds)
