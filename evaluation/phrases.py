@@ -1,6 +1,12 @@
 """Bits of English that messages share."""
 
+import re
 from collections.abc import Iterable
+
+
+def one_line(text: str) -> str:
+    """Without control characters, which could steer a terminal, end a table's row or break XML."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+", " ", text)
 
 
 def listed(items: Iterable[object], most: int = 6) -> str:

@@ -14,6 +14,7 @@ from facegate.evaluation.gate.compare import ImageComparison, compare, compare_i
 from facegate.evaluation.gate.decide import decide_curve, decide_level
 from facegate.evaluation.gate.evidence import Evidence
 from facegate.evaluation.gate.groups import Groups, group_faces
+from facegate.evaluation.gate.labelling import agreed_labels
 from facegate.evaluation.gate.release import decide_release
 from facegate.evaluation.gate.results import Finding
 from facegate.evaluation.gate.rules import rules_for
@@ -30,6 +31,7 @@ class Model:
     lost: dict[str, np.ndarray] = field(default_factory=dict)
     """Per distortion, the faces whose detections are removed."""
     blind: frozenset[int] = frozenset()
+    blind_at: Case | None = None
     doubles_false_boxes: bool = False
 
     def losing(self, faces: np.ndarray, distortions: list[str]) -> "Model":
@@ -54,7 +56,7 @@ class Outcome:
 
 
 class Recordings:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, labelled: bool = True) -> None:
         self.config = load_config(path)
         self.samples = load_dataset(self.config.dataset).samples
         self.distortions = list(self.config.distortions)
@@ -68,6 +70,9 @@ class Recordings:
             for level, details in parse(files, curve.file).details.items():
                 key = MODELS.index(curve.detector), curve.distortion, level
                 self._rows[key] = unpack(details, len(self.samples))
+        if not labelled:  # the faces that two models agree on do not depend on which of them is the baseline
+            clean = self._rows[0, "clean", 0], self._rows[1, "clean", 0]
+            self.samples = agreed_labels(self.config, self.samples, *clean).samples
         self._score = lru_cache(maxsize=None)(self._score)
         self._compare_image = lru_cache(maxsize=400_000)(self._compare_image)
 
@@ -81,6 +86,15 @@ class Recordings:
                     samples[place], attributes={**samples[place].attributes, "marked": values}
                 )
         return group_faces(samples)
+
+    def agreed_groups(self, images: np.ndarray, sides: np.ndarray) -> Groups:
+        """Without labels. `sides` says which detector is the baseline on each image."""
+        before = [self._rows[sides[image], "clean", 0][image] for image in images]
+        now = [self._rows[1 - sides[image], "clean", 0][image] for image in images]
+        disputes = agreed_labels(
+            self.config, [self.samples[image] for image in images], before, now
+        ).groups.disputes
+        return self.groups(images).model_copy(update={"disputes": disputes})
 
     def evidence(
         self, case: Case, before: Model, now: Model, images: np.ndarray, compared: np.ndarray, groups: Groups
@@ -134,7 +148,12 @@ class Recordings:
             if image in touched:
                 found = self._score(name, case.level, image, sides[image]).found
                 faces = tuple((self._of_image(lost, image) & found).nonzero()[0].tolist())
-            return sides[image], faces, image in model.blind, model.doubles_false_boxes
+            return (
+                sides[image],
+                faces,
+                image in model.blind or case == model.blind_at,
+                model.doubles_false_boxes,
+            )
 
         return version
 

@@ -20,7 +20,7 @@ from tqdm import tqdm
 
 from facegate.evaluation.threads import cores
 
-SIZES = (20, 40)
+SIZES = (20, 40, 160)
 MONOTONY = "A failed candidate still fails after more of its true detections are removed"
 
 
@@ -29,10 +29,12 @@ def recordings(path: Path) -> Recordings:
     return Recordings(path)
 
 
-def worse_models(data: Recordings, before: Model, equal: Model, chance: np.random.Generator) -> dict:
+def worse_models(
+    data: Recordings, before: Model, equal: Model, images: np.ndarray, chance: np.random.Generator
+) -> dict:
     """By description: the baseline, the candidate, and the faces that are marked as a group."""
-    faces, images = data.first_face[-1], len(data.samples)
-    blind = frozenset(chance.choice(images, round(0.04 * images), replace=False).tolist())
+    faces = data.first_face[-1]
+    blind = frozenset(chance.choice(images, round(0.04 * len(images)), replace=False).tolist())
     marked, draw = chance.random(faces) < 0.2, chance.random(faces)
     return {
         "Otherwise identical, blind on 4% of images": (before, replace(before, blind=blind), None),
@@ -50,7 +52,8 @@ def worse_models(data: Recordings, before: Model, equal: Model, chance: np.rando
 def simulate(path: Path, seed: int) -> list[tuple[str, bool]]:
     data, chance, rows = recordings(path), np.random.default_rng(seed), []
     coins = chance.integers(2, size=len(data.samples))
-    before, equal, everything = Model(coins), Model(1 - coins), np.arange(len(coins))
+    before, equal = Model(coins), Model(1 - coins)
+    everything = np.sort(chance.choice(len(coins), max(SIZES), replace=False))
     failed = []
 
     def judge(old: Model, new: Model, images: np.ndarray, marked: np.ndarray | None = None) -> Outcome:
@@ -64,12 +67,12 @@ def simulate(path: Path, seed: int) -> list[tuple[str, bool]]:
 
     groups = data.groups(everything)
     curves = data.curves(before, equal, everything, groups)
-    for size in *SIZES, len(coins):
+    for size in SIZES:
         images = np.sort(chance.choice(everything, size, replace=False))
-        outcome = data.release(curves, groups) if size == len(coins) else judge(before, equal, images)
+        outcome = data.release(curves, groups) if size == len(everything) else judge(before, equal, images)
         note(f"Equal, {size} images: regressed", bool(outcome.findings), outcome, before, equal, images, None)
         rows.append((f"Equal, {size} images: inconclusive", outcome.failed and not outcome.findings))
-    for name, (old, new, marked) in worse_models(data, before, equal, chance).items():
+    for name, (old, new, marked) in worse_models(data, before, equal, everything, chance).items():
         outcome = judge(old, new, everything, marked)
         note(name, bool(outcome.findings), outcome, old, new, everything, marked)
     lost = chance.random(data.first_face[-1]) < 0.05
@@ -83,7 +86,7 @@ def simulate(path: Path, seed: int) -> list[tuple[str, bool]]:
     # Damage that is heaped on a few images is what could buy an allowance.
     for place in chance.permutation(len(failed))[:2]:
         old, new, images, marked = failed[place]
-        hit = np.isin(everything, chance.choice(images, chance.integers(1, 6), replace=False))
+        hit = np.isin(np.arange(len(coins)), chance.choice(images, chance.integers(1, 6), replace=False))
         faces = np.repeat(hit, np.diff(data.first_face)) | (
             chance.random(len(lost)) < chance.choice([0, 0.01])
         )

@@ -1,13 +1,16 @@
 """The `facegate` command. Each subcommand is the `command` of the module of its name."""
 
+import io
+import sys
 from importlib import import_module
 from typing import Any
 
 import click
 
 from ..errors import USER_ERRORS
+from ..opencv import OpenCvImportError, import_opencv
 
-COMMANDS = ["init", "check", "record", "run", "show", "score", "niqe", "train", "report"]
+COMMANDS = ["compare", "init", "check", "record", "run", "show", "score", "niqe", "train", "report"]
 
 
 class _Commands(click.Group):
@@ -17,7 +20,13 @@ class _Commands(click.Group):
         return COMMANDS
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f".{cmd_name}", __name__).command if cmd_name in COMMANDS else None
+        if cmd_name not in COMMANDS:
+            return None
+        try:
+            import_opencv()
+        except OpenCvImportError as error:
+            raise click.ClickException(str(error)) from None
+        return import_module(f".{cmd_name}", __name__).command
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -30,3 +39,5 @@ class _Commands(click.Group):
 @click.version_option(package_name="facegate")
 def main() -> None:
     """Gate face-detector releases on how they stand up to distorted images."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows, a pipe cannot take every character
+        sys.stdout.reconfigure(errors="backslashreplace")

@@ -6,9 +6,9 @@ import click
 import numpy as np
 
 from ..config import Config
-from ..datasets import Dataset, load_dataset
-from ..phrases import counted
-from ..report.escaping import one_line
+from ..datasets import Dataset
+from ..inference import DistortedImages
+from ..phrases import counted, one_line
 from ..threads import cores
 from .collection import why_pytest_misses_the_gate
 from .diagnosis import diagnose
@@ -21,16 +21,20 @@ def command(config_path: Path | None) -> None:
     """Find set-up mistakes before a long run, and estimate that run's time."""
     config = open_config(config_path)
     click.echo(f"{config.path.name}: {len(config.cases())} level tests and {len(config.matrix)} curve tests")
-    dataset = load_dataset(config.dataset)
+    images = DistortedImages(config)
+    dataset = images.dataset
     _describe(dataset)
+    for oddity in dataset.oddities:
+        click.echo(f"  note: {one_line(oddity)}")
     for sample in dataset.samples:
         sample.load()
-    passes = _try_distortions(config, dataset)
+    passes = _try_distortions(config, images)
     mistakes, seconds = 0, 0.0
     for name, entry in config.detectors.items():
         diagnosis = diagnose(config, dataset, name)
+        faces = f"{diagnosis.found} of {diagnosis.faces}" if dataset.labelled else diagnosis.found
         tried = (
-            f"{diagnosis.found} of {diagnosis.faces} faces found on {diagnosis.images} images, "
+            f"{faces} faces found on {diagnosis.images} images, "
             f"{(diagnosis.seconds_per_image or 0) * 1000:.1f} ms per image"
         )
         click.echo(one_line(f"{name}: {tried if diagnosis.images else 'does not run'}"))
@@ -41,8 +45,11 @@ def command(config_path: Path | None) -> None:
         mistakes += len(diagnosis.mistakes)
         seconds += (diagnosis.seconds_per_image or 0) * passes * len(dataset.samples) / cores()
     if cause := why_pytest_misses_the_gate(config):
-        click.secho(f"problem: {one_line(cause)}", fg="red")
-        mistakes += 1
+        if any(entry.table.get("python") for entry in config.detectors.values()):
+            click.echo("note: the project's tests run in another environment, so gate with `facegate run`.")
+        else:
+            click.secho(f"problem: {one_line(cause)}", fg="red")
+            mistakes += 1
     if seconds:
         duration = f"{seconds / 60:.0f} min" if seconds > 120 else f"{max(seconds, 1):.0f} s"
         click.echo(
@@ -54,6 +61,9 @@ def command(config_path: Path | None) -> None:
 
 def _describe(dataset: Dataset) -> None:
     samples = dataset.samples
+    if not dataset.labelled:
+        click.echo(f"dataset: {counted(len(samples), 'image')}, with no labels")
+        return
     heights = np.concatenate([sample.faces[:, 3] - sample.faces[:, 1] for sample in samples])
     click.echo(
         f"dataset: {len(samples)} images, {len(heights)} faces, "
@@ -61,13 +71,10 @@ def _describe(dataset: Dataset) -> None:
         f"{sum(not len(sample.faces) for sample in samples)} images without a face; "
         f"faces are {heights.min():.0f} to {heights.max():.0f} px tall, median {np.median(heights):.0f}"
     )
-    for oddity in dataset.oddities:
-        click.echo(f"  note: {one_line(oddity)}")
 
 
-def _try_distortions(config: Config, dataset: Dataset) -> int:
+def _try_distortions(config: Config, images: DistortedImages) -> int:
     """Call each once, since a user's may be broken, and count the passes that the dataset will need."""
-    sample = dataset.samples[0]
-    for distortion in config.distortions.values():
-        distortion.apply(sample.load(), distortion.levels[-1], faces=sample.faces)
+    for name, distortion in config.distortions.items():
+        images.image(images.dataset.samples[0], name, distortion.levels[-1])
     return 1 + sum(not one.is_identity(level) for one in config.distortions.values() for level in one.levels)

@@ -3,7 +3,7 @@
 import math
 import time
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import product
 from statistics import fmean
 from typing import get_args
@@ -12,7 +12,8 @@ import numpy as np
 
 from ...detectors import DetectorError
 from ...detectors.boxes import iou
-from ...detectors.python import Layout, Python, corners
+from ...detectors.guest.layouts import Layout, corners
+from ...detectors.python import Python
 from ...distortions import distort
 from ..config import Config
 from ..datasets import Dataset, Sample
@@ -47,9 +48,7 @@ class Diagnosis:
 
 def diagnose(config: Config, dataset: Dataset, name: str) -> Diagnosis:
     entry, diagnosis = config.detectors[name], Diagnosis()
-    if entry.kind == "python":  # read as xywh, no box is refused, and its own numbers can be had back
-        entry = replace(entry, table=entry.table | {"boxes": "xywh", "normalized": False})
-    with closing(IsolatedRunner(entry, config.folder, 1, config.gate.time_limit)) as runner:
+    with closing(IsolatedRunner(entry, config.folder, 1, config.gate.time_limit, raw=True)) as runner:
         examination = _Examination(runner, config.detectors[name].settings, diagnosis)
         try:
             runner.identity()
@@ -72,35 +71,34 @@ class _Examination:
 
     def run(self, dataset: Dataset, box_scale: tuple[float, float]) -> None:
         diagnosis, start = self._diagnosis, time.monotonic()
-        for sample in sorted(
-            (sample for sample in dataset.samples if len(sample.faces)), key=lambda sample: sample.digest
-        ):
+        samples = [sample for sample in dataset.samples if len(sample.faces) or not dataset.labelled]
+        for sample in sorted(samples, key=lambda sample: sample.digest):
             image = sample.load()
             self._tried.append((sample, image, self._raw(sample, image)))
             if len(self._tried) == MOST_IMAGES or self._long_enough(len(self._tried), start):
                 break
         diagnosis.seconds_per_image = fmean(self._seconds[1:] or self._seconds)
-        findings = [self._repeats(), self._layout(), self._colours(), self._label_size(box_scale)]
+        diagnosis.images = len(self._tried)
+        findings = [self._repeats()]
+        if dataset.labelled:
+            findings += [self._layout(), self._colours(), self._label_size(box_scale)]
+            diagnosis.faces = sum(len(sample.faces) for sample, _, _ in self._tried)
+            diagnosis.found = sum(int(np.isfinite(self._confidence(*tried)).sum()) for tried in self._tried)
+            blind = "it finds none of the labelled faces; do these labels belong to these images?"
+        else:
+            diagnosis.found = sum(len(rows) for _, _, rows in self._tried)
+            blind = "it finds no face"
         diagnosis.mistakes += filter(None, findings)
-        diagnosis.images, diagnosis.faces = (
-            len(self._tried),
-            sum(len(sample.faces) for sample, _, _ in self._tried),
-        )
-        diagnosis.found = sum(int(np.isfinite(self._confidence(*tried)).sum()) for tried in self._tried)
         if not diagnosis.found and not diagnosis.mistakes:
-            diagnosis.mistakes.append(
-                "it finds none of the labelled faces; do these labels belong to these images?"
-            )
+            diagnosis.mistakes.append(blind)
 
     def _long_enough(self, images: int, start: float) -> bool:
         return images >= _FEWEST_IMAGES and time.monotonic() - start > SECONDS_PER_QUESTION
 
     def _raw(self, sample: Sample, image: np.ndarray) -> np.ndarray:
         self.place = f"on image {sample.name}: "
-        rows, seconds = self._runner.detect(image)
+        [(rows, seconds)] = self._runner.detect([image])
         self._seconds.append(seconds)
-        if self._python:
-            rows[:, 2:4] -= rows[:, :2]
         return rows
 
     def _boxes(self, raw: np.ndarray, image: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """What `facegate run` and `facegate record` share."""
 
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
@@ -12,7 +13,6 @@ from ..gate.options import Options
 from ..gate.results import Results
 from ..gate.run import run
 from ..report import REPORT_FOLDER, ReportFolder, publish
-from ..report.escaping import one_line
 from ..shard import parse_shard
 from ..threads import cores
 from .options import config_option, exit_with_verdict
@@ -52,7 +52,7 @@ def run_and_report(
     ReportFolder(folder).clear()  # a run that is killed must not leave an earlier pass behind
     try:
         config = load_config(path)
-        results = run(config, options, workers or cores(), lambda line: click.echo(one_line(line), err=True))
+        results = run(config, options, workers or cores(), sys.stderr)
     except USER_ERRORS as error:
         config, results = None, Results(problems=[str(error)])
     exit_with_verdict(publish(results, folder, config), folder)

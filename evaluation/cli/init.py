@@ -9,27 +9,33 @@ from typing import Any, get_args
 import click
 from jinja2 import Environment, FileSystemLoader
 
+from ..config import CONFIG_NAME
 from ..config.dataset import LabelFormat
+from ..datasets import detect_format
 from ..errors import FacegateError
 from ..files import read_text
-
-_FORMAT_OF_SUFFIX = {".csv": "csv", ".tsv": "csv", ".json": "coco"}
+from .environments import project_interpreter
+from .workflow import github_workflow
 
 
 @click.command("init")
 @click.option("--call", metavar="MODULE:NAME", help="Your detector. By default, OpenCV's Haar cascade.")
-@click.option("--labels", type=click.Path(exists=True, path_type=Path), help="By default, the demo set.")
-@click.option("--images", type=click.Path(exists=True, file_okay=False, path_type=Path), help="Their folder.")
+@click.option(
+    "--labels", type=click.Path(exists=True, path_type=Path), help="Without them, agreement is gated."
+)
+@click.option(
+    "--images", type=click.Path(exists=True, file_okay=False, path_type=Path), help="By default, a demo set."
+)
 @click.option("--format", "label_format", type=click.Choice(get_args(LabelFormat)), help="Of the labels.")
 @click.option("--ci", type=click.Choice(["github"]), help="Also write a workflow.")
 def command(
     call: str | None, labels: Path | None, images: Path | None, label_format: str | None, ci: str | None
 ) -> None:
     """Start a suite in this folder. No file is overwritten."""
-    if labels is None and (images or label_format):
-        raise click.UsageError("--images and --format go with --labels")
-    if labels and not (label_format := label_format or _FORMAT_OF_SUFFIX.get(labels.suffix.lower())):
-        raise click.UsageError(f"name the format of {labels} with --format")
+    if labels is None and label_format:
+        raise click.UsageError("--format goes with --labels")
+    if labels and not label_format:
+        label_format = detect_format(labels)
     templates = Environment(
         loader=FileSystemLoader(Path(__file__).parent / "templates"),
         trim_blocks=True,
@@ -39,29 +45,35 @@ def command(
     )
     templates.filters["quoted"] = lambda text: json.dumps(text, ensure_ascii=False)
     module = _test_module()
-    files = {Path("facegate.toml"): "facegate.toml.in", module: "test_module.in"}
+    config = templates.get_template("facegate.toml.in").render(
+        call=call,
+        python=project_interpreter(Path.cwd()),
+        labels=labels and labels.as_posix(),
+        images=images and images.as_posix(),
+        format=label_format,
+    )
+    _create(Path(CONFIG_NAME), config)
+    _create(module, templates.get_template("test_module.in").render())
     if ci:
-        files[Path(".github/workflows/facegate.yml")] = "github.yml.in"
-    for path, template in files.items():
-        text = templates.get_template(template).render(
-            call=call,
-            labels=labels and labels.as_posix(),
-            images=images and images.as_posix(),
-            format=label_format,
-            requirements=Path("requirements.txt").exists() or not Path("pyproject.toml").exists(),
-        )
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with path.open("x", encoding="utf-8") as file:
-                file.write(text)
-            click.echo(f"wrote {path}")
-        except FileExistsError:
-            click.echo(f"kept {path}, which exists")
+        workflow = github_workflow(Path(CONFIG_NAME))
+        _create(Path(".github/workflows/facegate.yml"), workflow.text)
+        for warning in workflow.warnings:
+            click.echo(f"note: {warning}")
     if "TestFaceGate" not in read_text(module):
         raise FacegateError(
             f"{module} does not import TestFaceGate, so the gate would not run; rename it, and init again"
         )
     click.echo("Next: `facegate check`, then `facegate record`, and commit baselines/.")
+
+
+def _create(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with path.open("x", encoding="utf-8") as file:
+            file.write(text)
+        click.echo(f"wrote {path}")
+    except FileExistsError:
+        click.echo(f"kept {path}, which exists")
 
 
 def _test_module() -> Path:

@@ -1,5 +1,6 @@
 """What several commands share."""
 
+import sys
 from pathlib import Path
 from typing import NoReturn
 
@@ -8,6 +9,7 @@ import click
 from ..config import Config, find_config, load_config
 from ..gate.results import Results
 from ..report import terminal_lines
+from ..report.escaping import printable
 
 config_option = click.option(
     "--config",
@@ -22,5 +24,7 @@ def open_config(path: Path | None) -> Config:
 
 
 def exit_with_verdict(results: Results, folder: Path) -> NoReturn:
-    click.echo("\n".join([*terminal_lines(results), f"Report: {folder / 'index.html'}"]))
+    click.echo(
+        printable("\n".join([*terminal_lines(results), f"Report: {folder / 'index.html'}"]), sys.stdout)
+    )
     raise SystemExit(0 if results.passed else 1)

@@ -6,15 +6,16 @@ import click
 import numpy as np
 from PIL import Image
 
-from ..baselines import RecordedSource, image_ids, parse, read_files
+from ..baselines import image_ids, read_files
 from ..config import Case, Config, Curve
 from ..config.cases import plain_level
 from ..datasets import Dataset, Sample
 from ..errors import FacegateError, nearest
 from ..files import slug
-from ..gate.reference import align_level, baseline_name
+from ..gate.reference import RecordedReferences, Reference
 from ..inference import DistortedImages, live_source
 from ..metrics import score_image
+from ..phrases import counted
 from ..report import drawing
 from ..report.folder import REPORT_FOLDER, ReportFolder
 from .options import config_option, open_config
@@ -47,7 +48,7 @@ def command(
         images.labels(sample, distortion, case.level),
     )
     with live_source(config, detector, images) as source:
-        sides = {"now": source.infer(distortion, case.level, sample, pixels).rows}
+        sides = {"now": source.infer(distortion, case.level, [sample])[0].rows}
     recorded = _recorded(config, case, images.dataset, sample)
     if recorded is None:
         click.echo("baseline: none for this image at this level")
@@ -63,9 +64,8 @@ def command(
         if side in sides:
             drawing.draw_boxes(picture, sides[side] * zoom, colour, thickness)
             score = score_image(frame.faces, frame.ignored, sides[side], frame.width, frame.height)
-            click.echo(
-                f"{side}: {score.found.sum()} of {score.faces} faces, {len(score.false_boxes)} false boxes"
-            )
+            found = f"{score.found.sum()} of {score.faces} faces, {len(score.false_boxes)} false boxes"
+            click.echo(f"{side}: {found if images.dataset.labelled else counted(len(sides[side]), 'face')}")
     click.echo(_save(picture, output, config, f"cases/{case.id}-{slug(sample.name)}.png"))
 
 
@@ -79,14 +79,15 @@ def _sample(dataset: Dataset, image: str) -> Sample:
 
 
 def _recorded(config: Config, case: Case, dataset: Dataset, sample: Sample) -> np.ndarray | None:
-    files = read_files(config.gate.baselines / case.curve.file)
-    if files is None:
+    references = RecordedReferences(config, lambda curve: read_files(config.gate.baselines / curve.file))
+    reference = references.find(case, image_ids(dataset))
+    if not isinstance(reference, Reference):
+        if reference.verdict == "error":
+            raise FacegateError(reference.message)
         return None
-    baseline = parse(files, baseline_name(config, case.curve))
-    alignment = align_level(config, case, baseline, image_ids(dataset))
-    if case.level not in baseline.levels or sample.name not in alignment.places:
+    if case.level not in reference.info.levels or sample.name not in reference.alignment.places:
         return None
-    [rows] = RecordedSource(baseline, alignment).detections(case.curve.distortion, case.level, [sample])
+    [rows] = reference.source.detections(case.curve.distortion, case.level, [sample])
     return rows
 
 

@@ -51,8 +51,9 @@ def command(config: Path, test: Path | None, output: Path, seed: int | None, job
     study.check()
     run_training()
     levels = evaluate(study, scores_folder(test_settings, test_set, testing.gate.seed), jobs)
-    figures, tables = study_outputs(levels)
+    figures, tables, conclusion = study_outputs(levels)
     write_outputs(figures, tables, output / "report")
     for table in tables:
         click.echo("\n".join(terminal_table(table)))
+    click.echo(conclusion)
     click.echo(f"The tables and figures are in {output / 'report'}")

@@ -1,7 +1,14 @@
 """facegate.toml as frozen values."""
 
+# ruff: noqa: E402
+
+from ..opencv import import_opencv
+
+import_opencv()  # everything that needs it starts from a config
+
 from .cases import Case, Curve
 from .loading import CONFIG_NAME, find_config, load_config
+from .standard import default_config
 from .values import AddonSettings, Config, DetectorEntry
 
 __all__ = [
@@ -11,6 +18,7 @@ __all__ = [
     "Config",
     "Curve",
     "DetectorEntry",
+    "default_config",
     "find_config",
     "load_config",
 ]

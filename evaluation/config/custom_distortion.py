@@ -13,7 +13,9 @@ import numpy as np
 from pydantic import Field
 
 from ...detectors.base import Settings
-from ...detectors.user_code import Call, describe, import_callable
+from ...detectors.guest.errors import describe
+from ...detectors.guest.importing import import_callable
+from ...detectors.python import Call
 from ...distortions import Distortion, Randomness
 from ..errors import FacegateError
 from ..files import fingerprint

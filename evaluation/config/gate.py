@@ -9,6 +9,8 @@ from ...detectors.base import ConfigPath, Settings
 from .cases import Case
 
 FALSE_BOXES = "false_positives_per_image"
+SPEED = "ms_per_image"
+"""Only a requirement can name it."""
 DETECTOR_METRICS = (
     "area_iou",
     "area_precision",

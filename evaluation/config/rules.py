@@ -3,7 +3,7 @@
 from ..addons import ADDONS, addon_settings_class
 from ..errors import nearest
 from .cases import Curve
-from .gate import DETECTOR_METRICS, FALSE_BOXES, Limit, Requirement
+from .gate import DETECTOR_METRICS, FALSE_BOXES, SPEED, Limit, Requirement
 from .validation import Keys, TomlText
 from .values import Config
 
@@ -25,7 +25,10 @@ def check_rules(text: TomlText, config: Config) -> None:
 def _check_scope(text: TomlText, keys: Keys, rule: Limit | Requirement, config: Config) -> None:
     if rule.group and rule.metric not in (None, "recall"):
         raise text.error((*keys, "metric"), 'a group of faces has only the metric "recall"')
-    curves = _curves_with_metric(text, keys, "recall" if rule.group else rule.metric, config)
+    is_speed = isinstance(rule, Requirement) and rule.metric == SPEED
+    if is_speed and rule.distortion not in (None, "clean"):
+        raise text.error((*keys, "distortion"), f"{SPEED} is measured on clean images only")
+    curves = _curves_with_metric(text, keys, "recall" if rule.group or is_speed else rule.metric, config)
     for key in "detector", "distortion":
         known = dict.fromkeys(getattr(curve, key) for curve in curves)
         name = getattr(rule, key)
@@ -48,7 +51,9 @@ def _curves_with_metric(text: TomlText, keys: Keys, metric: str | None, config: 
     if curves := [curve for curve in config.matrix if metric in (None, *config.metrics(curve))]:
         return curves
     tables = {addon_settings_class(name).metric: name for name in ADDONS}
+    if metric == SPEED:
+        raise text.error((*keys, "metric"), f"{SPEED} has no baseline; bound it under [[gate.require]]")
     if metric in tables:
         raise text.error((*keys, "metric"), f"{metric!r} needs a [{tables[metric]}] table")
-    cause = f"{metric!r} is not known; {nearest(metric, [*DETECTOR_METRICS, *tables])}"
+    cause = f"{metric!r} is not known; {nearest(metric, [*DETECTOR_METRICS, SPEED, *tables])}"
     raise text.error((*keys, "metric"), cause)

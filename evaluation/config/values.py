@@ -48,6 +48,8 @@ class Config:
     """With the configured levels, ascending. `clean` comes first."""
     gate: GateConfig
     addons: dict[str, AddonSettings]
+    reference: str | None = None
+    """A detector that the others are compared with, in place of their baselines."""
 
     @property
     def folder(self) -> Path:
@@ -58,7 +60,8 @@ class Config:
         """Every curve that the gate checks, with its levels."""
         if not self.detectors:
             raise FacegateError(f"{self.path}: no detector; add a table such as [detectors.candidate]")
-        curves = [Curve(detector, name) for detector in self.detectors for name in self.distortions]
+        candidates = [detector for detector in self.detectors if detector != self.reference]
+        curves = [Curve(detector, name) for detector in candidates for name in self.distortions]
         for addon, settings in self.addons.items():
             names = settings.distortion_names(self.distortions)
             curves += [Curve(model, name, addon) for model in settings.model_names() for name in names]

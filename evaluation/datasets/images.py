@@ -133,7 +133,10 @@ def _opener(data: bytes) -> Callable[[io.BytesIO], PIL.Image.Image]:
         raise ValueError("it is not a JPEG, PNG, WebP, BMP, TIFF, AVIF or HEIC file")
     brands = data[8 : int.from_bytes(data[:4])]
     if b"avif" in brands or b"avis" in brands:
-        from PIL.AvifImagePlugin import AvifImageFile
+        try:
+            from PIL.AvifImagePlugin import AvifImageFile
+        except ImportError:
+            raise ValueError("AVIF needs Pillow 11.3 or later") from None
 
         return AvifImageFile
     try:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..metrics.matching import FALSE
 from .evidence import Boxes, Evidence
 from .groups import Groups
+from .ranking import pool
 from .results import Explanation
 
 _EXPLAINED = 0.98
@@ -22,28 +22,33 @@ def explain(levels: Sequence[Evidence], groups: Groups) -> Explanation | None:
     before, now = (_joined(side) for side in zip(*sides, strict=True))
     if len(before.scores) == len(now.scores) and np.array_equal(now.scores, now.other_scores):
         return None
-    faces = max(sum(groups.faces_per_image[level.compared > 0].sum() for level in levels), 1)
-    false_boxes = min(int(np.count_nonzero(side.matches == FALSE)) for side in (before, now))
     other_scale = _on_another_scale(before, now)
-    raised = _is_a_cut_of(now, before)
-    lowered = _is_a_cut_of(before, now)
-    matching = None
-    if lowered:
-        matching = _simplest_between(*_cut(now, len(before.scores)))
-    elif raised and not other_scale:
+    threshold, matching = None, None
+    if _is_a_cut_of(before, now):
+        threshold, matching = "lowered", _simplest_between(*_cut(now, len(before.scores)))
+    elif _is_a_cut_of(now, before):
+        threshold = "raised"
+    if threshold == "raised" and not other_scale:
         lowest = float(before.scores.min())
         room = 3 * float(np.ptp(np.sort(before.scores)[:10])) / min(len(before.scores), 10)
         matching = _simplest_between(lowest - max(room, 1e-6), lowest)
+    pooled = [
+        pool(list(zip(side, (level.compared for level in levels), strict=True)), groups)
+        for side in zip(*sides, strict=True)
+    ]
+    false_boxes = min(side.false_weights.sum() for side in pooled)
+    recall_before, recall_now = (side.hits_within(false_boxes).sum() for side in pooled)
     return Explanation(
-        threshold="raised" if raised else "lowered" if lowered else None,
+        threshold=threshold,
         matching_threshold=matching,
         other_scale=other_scale,
-        recall_at_equal_false_boxes=(_hits(before, false_boxes) / faces, _hits(now, false_boxes) / faces),
+        recall_at_equal_false_boxes=(recall_before, recall_now),
     )
 
 
 def _joined(levels: Sequence[Boxes]) -> Boxes:
     return Boxes(
+        images=np.concatenate([level.images for level in levels]),
         scores=np.concatenate([level.scores for level in levels]),
         matches=np.concatenate([level.matches for level in levels]),
         other_scores=np.concatenate([level.other_scores for level in levels]),
@@ -84,12 +89,3 @@ def _on_another_scale(before: Boxes, now: Boxes) -> bool:
         shift = np.abs(now.scores[shared] - now.other_scores[shared]).mean()
         return bool(shift > _SAME_SCALE * np.abs(before.scores).max())
     return bool(now.scores.min() > before.scores.max() or now.scores.max() < before.scores.min())
-
-
-def _hits(boxes: Boxes, false_boxes: int) -> int:
-    """At the lowest threshold that lets at most so many false boxes through."""
-    false_scores = np.sort(boxes.scores[boxes.matches == FALSE])[::-1]
-    hit_scores = boxes.scores[boxes.matches == 0]
-    if len(false_scores) <= false_boxes:
-        return len(hit_scores)
-    return int(np.count_nonzero(hit_scores > false_scores[false_boxes]))

@@ -1,6 +1,6 @@
 """Reference, candidate and labels -> evidence. Nothing here touches a file, a process or pytest."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +15,7 @@ from .groups import Groups
 _SAME_BOX_IOU = 0.9
 _ROUNDING_PIXELS = 2 / STEPS_PER_PIXEL
 _ROUNDING_OF_SCORES = 1e-4
+_LEAST_SURENESS = 0.3
 _LEAST_SHARE_OF_AP = 0.25
 """In faces."""
 
@@ -61,18 +62,51 @@ def compare(images: Sequence[ImageComparison], compared: np.ndarray, groups: Gro
             false=_spread(summary.false.astype(np.int32), compared),
         )
 
+    faces, places = compared[groups.image_of_face], np.flatnonzero(compared)
+    counts_before, counts_now = counts(scores_before, before), counts(scores_now, now)
+    lost, gained = counts_before.found & ~counts_now.found, counts_now.found & ~counts_before.found
+    losses = np.zeros(len(faces), np.float32)
+    if lost.any():
+        losses[lost] = _spread(_sureness(scores_before), faces)[lost]
+    if gained.any():
+        losses[gained] = -_spread(_sureness(scores_now), faces)[gained]
     shares = _shares(before, now, groups.faces_per_image[compared])
     return Evidence(
         compared=compared,
         before=before.metrics,
         now=now.metrics,
         shares={metric: _spread(values.astype(np.float32), compared) for metric, values in shares.items()},
-        counts=(counts(scores_before, before), counts(scores_now, now)),
+        counts=(counts_before, counts_now),
+        losses=losses,
         boxes=(
-            _boxes(scores_before, [image.scores_now for image in images]),
-            _boxes(scores_now, [image.scores_before for image in images]),
+            _boxes(places, scores_before, [image.scores_now for image in images]),
+            _boxes(places, scores_now, [image.scores_before for image in images]),
         ),
     )
+
+
+def with_recorded_metrics(evidence: Evidence, recorded: Mapping[str, float]) -> Evidence:
+    """Of a sample. The dataset's metrics are estimated as the recorded ones plus the sample's change."""
+    before = {metric: recorded[metric] for metric in evidence.before}
+    now = {metric: value + evidence.now[metric] - evidence.before[metric] for metric, value in before.items()}
+    return evidence.model_copy(update={"before": before, "now": now})
+
+
+def _sureness(scores: Sequence[ImageScore]) -> np.ndarray:
+    """Per face, by the rank of its detection's score among the model's hits, so on no scale of its own.
+
+    Equal models mostly trade faces that they were unsure of. Losing a sure one says more.
+    """
+    first_faces = np.cumsum([0, *(score.faces for score in scores)])
+    matches = np.concatenate([score.matches for score in scores])
+    hits = matches >= 0
+    faces = (matches + np.repeat(first_faces[:-1], [len(score.matches) for score in scores]))[hits]
+    confidence = np.concatenate([score.detections for score in scores])[hits, 4]
+    ordered = np.sort(confidence)
+    ranks = (ordered.searchsorted(confidence, "left") + ordered.searchsorted(confidence, "right")) / 2
+    sureness = np.zeros(first_faces[-1])
+    sureness[faces] = _LEAST_SURENESS + (1 - _LEAST_SURENESS) * ranks / len(ordered)
+    return sureness
 
 
 def _without_rounding_differences(reference: np.ndarray, candidate: np.ndarray) -> np.ndarray:
@@ -122,8 +156,9 @@ def _spread(values: np.ndarray, places: np.ndarray) -> np.ndarray:
     return whole
 
 
-def _boxes(scores: Sequence[ImageScore], other_scores: Sequence[np.ndarray]) -> Boxes:
+def _boxes(places: np.ndarray, scores: Sequence[ImageScore], other_scores: Sequence[np.ndarray]) -> Boxes:
     return Boxes(
+        images=np.repeat(places, [len(score.matches) for score in scores]).astype(np.int32),
         scores=np.concatenate([score.detections for score in scores])[:, 4].astype(np.float32),
         matches=np.concatenate([score.matches for score in scores]).clip(max=0).astype(np.int8),
         other_scores=np.concatenate(other_scores).astype(np.float32),

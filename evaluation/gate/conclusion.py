@@ -11,10 +11,12 @@ from ..runners.identity import differences
 from .consistency import Consistency
 from .judge import evidence_of
 from .options import Options
+from .ranking import rank
 from .recording import not_recorded, reason_to_record_nothing, record_curve
-from .results import Axis, CurveResult, DetectorInfo, LevelResult, ReleaseResult, Results
+from .results import Axis, CurveResult, DetectorInfo, LevelResult, Place, ReleaseResult, Results
 from .rules import rules_for
 from .shards import ShardEvidence, cases_of_shard
+from .speed import Speed
 from .upkeep import dropped_levels, mixed_models, stale_files
 from .verdicts import Verdicts
 
@@ -35,13 +37,15 @@ class Conclusion:
         config: Config,
         options: Options,
         selected: Collection[Case],
+        unfinished: Collection[Case],
         verdicts: Verdicts,
         consistency: Consistency,
     ) -> None:
         self._config, self._options, self._selected = config, options, set(selected)
         self._verdicts, self._consistency = verdicts, consistency
         self._measurements = verdicts.measurements()
-        self._missing = self._selected - {one.case for one in self._measurements}
+        self._missing = unfinished
+        self._speed = Speed(config, self._timed())
 
     def results(self, inferences: int, notes: list[str]) -> Results:
         config = self._config
@@ -57,6 +61,11 @@ class Conclusion:
             problems=[*self._problems(), *(problem for model in models for problem in model.problems)],
             notes=list(dict.fromkeys([*notes, *self._notes()])),
             dataset=self._consistency.dataset,
+            quick=self._options.quick,
+            labelled=not any(dataset.groups.disputes for dataset in self._verdicts.datasets.values()),
+            reference=config.reference,
+            timings=self._speed.timings,
+            ranking=self._ranking(),
             order=list(config.detectors),
             detectors={
                 name: self._describe(name)
@@ -94,11 +103,13 @@ class Conclusion:
         ran = [curve for curve in curves if verdicts.measurements(curve)]
         levels = {curve: [verdicts.level(one.case) for one in verdicts.measurements(curve)] for curve in ran}
         results = {curve: verdicts.curve(curve) for curve in ran}
-        releases = [] if addon else [verdicts.release(detector)]
+        releases = [] if addon else [self._speed.applied_to(verdicts.release(detector))]
         problems = []
         if self._options.mode != "gate":
             tests = [*(level for curve in ran for level in levels[curve]), *results.values(), *releases]
             reason = reason_to_record_nothing(self._config, tests, verdicts.measurements(*ran), self._options)
+            if self._speed.unmet(detector):
+                reason = "it misses a requirement"
             if detector in self._consistency.mixed or any(case.curve in curves for case in self._missing):
                 reason = "its run did not finish soundly"
             offered = [curve for curve in ran if any(level.verdict == "recorded" for level in levels[curve])]
@@ -123,8 +134,7 @@ class Conclusion:
         return _ModelResults(addon, all_levels, list(results.values()), releases, problems)
 
     def _record(self, curve: Curve, result: CurveResult) -> CurveResult:
-        dataset, measurements = self._verdicts.dataset, self._verdicts.measurements(curve)
-        assert dataset
+        dataset, measurements = self._verdicts.datasets[curve.detector], self._verdicts.measurements(curve)
         return record_curve(self._config, result, measurements, dataset.images, self._options.accept or "")
 
     def _problems(self) -> Iterator[str]:
@@ -135,11 +145,12 @@ class Conclusion:
             )
         for detector in sorted(self._consistency.mixed):
             yield f"The workers and the controller do not all have the same model of {detector} and dataset."
+        yield from self._speed.problems
         if self._unchecked_baselines_fail():
             yield from self._unchecked_baselines()
 
     def _notes(self) -> Iterator[str]:
-        if dataset := self._verdicts.dataset:
+        for dataset in self._verdicts.datasets.values():
             yield from dataset.oddities
         for name, entry in self._config.detectors.items():
             if entry.settings.terms and name in self._consistency.identities:
@@ -150,6 +161,8 @@ class Conclusion:
             yield from mixed_models(self._measurements)
 
     def _unchecked_baselines(self) -> Iterator[str]:
+        if self._config.reference:
+            return
         yield from stale_files(self._config)
         if self._options.mode != "record":
             yield from dropped_levels(self._config, self._measurements)
@@ -157,6 +170,21 @@ class Conclusion:
     def _unchecked_baselines_fail(self) -> bool:
         whole = self._selected >= set(cases_of_shard(self._config, self._options.shard))
         return whole and self._options.mode != "record"
+
+    def _timed(self) -> list[str]:
+        """The detectors that ran without an error, in a run that was not cut short."""
+        broken = {one.case.curve.detector for one in self._measurements if one.error}
+        ran = [name for name in self._config.detectors if name in self._consistency.identities]
+        return [] if self._missing else [name for name in ran if name not in broken]
+
+    def _ranking(self) -> list[Place]:
+        evidence, groups = {}, {}
+        for name, dataset in self._verdicts.datasets.items():
+            levels = evidence_of(self._verdicts.measurements(*self._config.curves(name)))
+            if self._config.reference and levels:
+                evidence[name], groups[name] = levels, dataset.groups
+        ordered = {name: evidence[name] for name in self._config.detectors if name in evidence}
+        return rank(self._config.reference, ordered, groups) if self._config.reference and ordered else []
 
     def _describe(self, detector: str) -> DetectorInfo:
         curves, identity = self._config.curves(detector), self._consistency.identities[detector]
@@ -173,10 +201,11 @@ class Conclusion:
         )
 
     def _shard_evidence(self) -> Iterator[tuple[str, ShardEvidence]]:
-        groups = self._verdicts.groups
-        if not (self._options.shard and self._options.mode != "record" and groups):
+        if not self._options.shard or self._options.mode == "record":
             return
         for detector in self._config.detectors:
+            if not (groups := self._verdicts.groups(detector)):
+                continue
             curves = self._config.curves(detector)
             levels = list(evidence_of(self._verdicts.measurements(*curves)).items())
             yield (

@@ -2,22 +2,25 @@
 
 import shutil
 import tempfile
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 from threading import RLock
+from typing import TextIO
 
 from ..baselines import StoredFiles, read_files
 from ..config import Case, Config, Curve
 from ..datasets.known import fetch_known
 from ..errors import USER_ERRORS
 from ..inference import Position
+from .agenda import Agenda
 from .conclusion import Conclusion
 from .consistency import Consistency
 from .measurement import Measurement
 from .options import Options
 from .progress import Progress
 from .results import CurveResult, LevelResult, ReleaseResult, Results
+from .sampling import LAST_STAGE
 from .store import Claim, Store
 from .verdicts import Verdicts
 
@@ -30,18 +33,19 @@ class Coordinator:
         config: Config,
         options: Options,
         selected: Collection[Case],
-        write: Callable[[str], None],
+        progress: TextIO,
         *,
         workers_elsewhere: bool = False,
     ) -> None:
         self.config, self._options, self._selected = config, options, selected
         self._workers_elsewhere = workers_elsewhere
-        _download(config, {case.curve.detector for case in selected})
+        _download(config, {config.reference, *(case.curve.detector for case in selected)})
         self.scratch = Path(tempfile.mkdtemp(prefix="facegate-"))
         self._lock = RLock()
         self._store, self._consistency = Store(), Consistency(config)
         self._verdicts = Verdicts(config, options, self._store.measurements)
-        self._progress = Progress(len(selected), write)
+        self._agenda = Agenda(config, selected, self._store, self._verdicts, quick=options.quick)
+        self._progress = Progress(progress, self._agenda.planned_cost)
         self._inferences = 0
         self._notes: list[str] = []
 
@@ -52,7 +56,9 @@ class Coordinator:
     def claim(self, worker: str, cases: list[Case]) -> Claim:
         with self._lock:
             self._progress.rest(worker)
-            return self._store.claim(worker, cases)
+            claim = self._store.claim(worker, self._agenda.tasks(cases))
+            self._progress.planned = self._agenda.planned_cost
+            return claim
 
     def announce(self, worker: str, position: Position) -> None:
         self._progress.announce(worker, position)
@@ -65,22 +71,27 @@ class Coordinator:
             self._inferences += measurement.inferences
             self._notes += measurement.notes
             admitted = self._consistency.admits(measurement)
-            self._verdicts.dataset = self._verdicts.dataset or measurement.dataset
+            case = measurement.case
+            if measurement.dataset:
+                self._verdicts.datasets.setdefault(case.curve.detector, measurement.dataset)
             if not admitted:
                 cause = "the workers and the controller do not all have the same model and dataset"
-                measurement = Measurement(case=measurement.case, error=f"{measurement.case}: {cause}")
+                measurement = Measurement(case=case, stage=LAST_STAGE, error=f"{case}: {cause}")
+            if earlier := self._store.measurements.get(case):
+                self._progress.advance(-self._agenda.cost(case, earlier.stage))
+            self._progress.advance(self._agenda.cost(case, measurement.stage))
             self._store.add(measurement)
-            self._progress.level_done()
 
     def abandon(self, worker: str, cause: str) -> str:
         """A worker has died, or was stopped from outside. Returns the error of the level that it was on."""
         with self._lock:
-            case, position = self._store.release(worker), self._progress.rest(worker)
-            if case is None:
+            task, position = self._store.release(worker), self._progress.rest(worker)
+            if task is None:
                 return ""
+            case = task.case
             where = position.activity if position else f"at {case.curve.distortion} {case.level}"
             error = f"detector {case.curve.detector}, {where}: {cause}"
-            self.add(Measurement(case=case, error=error))
+            self.add(Measurement(case=case, stage=LAST_STAGE, error=error))
             return error
 
     def retry(self, cases: list[Case]) -> None:
@@ -88,6 +99,7 @@ class Coordinator:
         with self._lock:
             self._store.forget_errors(cases)
             self._verdicts.forget()
+            self._agenda.reopen()
 
     def level(self, case: Case) -> LevelResult:
         with self._lock:
@@ -104,10 +116,16 @@ class Coordinator:
     def finish(self) -> Results:
         """Judge all that was measured, whichever tests asked for it, and record what may be recorded."""
         with self._lock:
+            self._progress.close()
             if self._workers_elsewhere:
                 self._consistency.probe_this_machine()
             conclusion = Conclusion(
-                self.config, self._options, self._selected, self._verdicts, self._consistency
+                self.config,
+                self._options,
+                self._selected,
+                self._agenda.unfinished(),
+                self._verdicts,
+                self._consistency,
             )
             return conclusion.results(self._inferences, self._notes)
 
@@ -116,10 +134,10 @@ class Coordinator:
         shutil.rmtree(self.scratch, ignore_errors=True)
 
 
-def _download(config: Config, detectors: set[str]) -> None:
+def _download(config: Config, detectors: set[str | None]) -> None:
     """Here the progress bar and the terms can be seen. What fails here is reported by the tests."""
     with suppress(*USER_ERRORS):
-        if detectors and config.dataset.name:
+        if any(detectors) and config.dataset.name:
             fetch_known(config.dataset.name)
-        for name in detectors & config.detectors.keys():
+        for name in config.detectors.keys() & detectors:
             config.detectors[name].settings.weight_files()

@@ -27,6 +27,7 @@ class Group(Record):
     faces: Array
     """Their indices among all the dataset's faces."""
     images: int
+    """On how many its faces are. A clip counts once."""
     shown: bool
 
     @property
@@ -34,9 +35,30 @@ class Group(Record):
         return group_name(self.attribute, self.value)
 
 
+class Disputes(Record):
+    """Without labels: per clean image, the faces that only the reference finds, and only the candidate."""
+
+    only_before: Array
+    only_now: Array
+
+
 class Groups(Record):
     faces_per_image: Array
+    unit_of_image: Array
+    """Each photograph is one unit of evidence, and so are all the frames of one clip together."""
     groups: list[Group]
+    disputes: Disputes | None = None
+
+    def per_unit(self, per_image: np.ndarray) -> np.ndarray:
+        return np.bincount(self.unit_of_image, per_image)
+
+    @cached_property
+    def large(self) -> list[Group]:
+        return [group for group in self.groups if group.images >= FEWEST_IMAGES]
+
+    @cached_property
+    def faceless(self) -> np.ndarray:
+        return self.faces_per_image == 0
 
     @cached_property
     def image_of_face(self) -> np.ndarray:
@@ -64,17 +86,19 @@ def group_faces(samples: Sequence[Sample]) -> Groups:
 
     faces_per_image = np.array([len(sample.faces) for sample in samples])
     image_of_face = np.repeat(np.arange(len(samples)), faces_per_image)
+    units: dict[str, int] = {}
+    unit_of_image = np.array([units.setdefault(sample.clip or sample.name, len(units)) for sample in samples])
     groups = []
     for attribute, faces_by_value in members.items():
         values = [value for value, faces in faces_by_value.items() if faces]
         common = sorted(values, key=lambda value, sizes=faces_by_value: -len(sizes[value]))[:MOST_SHOWN]
         for value in values if attribute == "face height" else sorted(values, key=fold):
             faces = np.array(faces_by_value[value])
-            images = len(np.unique(image_of_face[faces]))
+            images = len(np.unique(unit_of_image[image_of_face[faces]]))
             groups.append(
                 Group(attribute=attribute, value=value, faces=faces, images=images, shown=value in common)
             )
-    return Groups(faces_per_image=faces_per_image, groups=groups)
+    return Groups(faces_per_image=faces_per_image, unit_of_image=unit_of_image, groups=groups)
 
 
 def group_recalls(
@@ -86,10 +110,10 @@ def group_recalls(
         if not group.shown:
             continue
         images = groups.image_of_face[group.faces]
-        faces = np.bincount(images, counted[images])
+        faces = np.bincount(groups.unit_of_image[images], counted[images])
         if not faces.any():
             continue
-        hits = np.bincount(images, found[group.faces])
+        hits = np.bincount(groups.unit_of_image[images], found[group.faces])
         low, high = _interval(hits[faces > 0], faces[faces > 0])
         recalls.append(
             GroupRecall(

@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 
 from ..config import Case, Config, Curve
+from ..config.gate import FALSE_BOXES
 from .cause import explain
 from .decide import Decision, decide_curve, decide_level
 from .evidence import Evidence, mean_evidence
 from .groups import Groups, group_recalls
 from .measurement import Measurement, Observation
 from .messages import finding_line, paragraph, release_lines, worst_image_lines
+from .ranking import pool
 from .release import decide_release
 from .results import FAILING, CurveResult, GroupRecall, Judged, LevelResult, ReleaseResult, Verdict
 from .rules import ROUNDING, Rules, rules_for
@@ -24,6 +26,7 @@ def judge_level(config: Config, measurement: Measurement, groups: Groups | None)
         "detector": case.curve.detector,
         "distortion": case.curve.distortion,
         "level": case.level,
+        "images": measurement.images,
     }
     if observation is None or groups is None:
         return LevelResult(**fields, verdict="error", message=measurement.error)
@@ -34,6 +37,10 @@ def judge_level(config: Config, measurement: Measurement, groups: Groups | None)
         decision = decide_level(rules_for(config, case.curve), case, comparison.evidence, groups)
         fields |= _decided(decision, case.curve, case.level) | _compared([comparison.evidence])
         fields |= {"new_false": comparison.new_false_boxes, "changes": comparison.worst_images}
+        if case.curve.distortion == "clean" and (sides := comparison.evidence.boxes):
+            pooled = [pool([(side, comparison.evidence.compared)], groups) for side in sides]
+            faces_per_image = groups.faces_per_image[comparison.evidence.compared].mean()
+            fields["precision_recall"] = [side.precision_recall(faces_per_image) for side in pooled]
         verdict, lines = decision.verdict, []
         if verdict == "regressed":
             lines = [f"{case} regressed", *map(finding_line, fields["findings"])]
@@ -115,6 +122,8 @@ def judge_release(
             "explanation": explain(levels, groups),
             "groups": group_recalls(groups, mean.compared, now.found, before.found),
         }
+        if groups.disputes:
+            fields["disputed"] = groups.disputes.only_before.sum(), groups.disputes.only_now.sum()
         if decision.findings:
             verdicts.append("regressed")
         if decision.doubts:
@@ -159,6 +168,7 @@ def _decided(decision: Decision, curve: Curve, level: float | None) -> dict[str,
     return {
         "allowed": {metric: check.allowed for metric, check in whole.items() if check.allowed is not None},
         "errors": {metric: check.difference.standard_error for metric, check in whole.items()},
+        "limited": [metric for metric, check in whole.items() if check.reason == "limit"],
         "worse": list(dict.fromkeys(check.difference.metric for check in failed)),
         "better": [metric for metric, check in whole.items() if check.improved],
         "findings": [check.finding(curve.distortion, level) for check in failed],
@@ -169,11 +179,17 @@ def _compared(levels: Sequence[Evidence]) -> dict[str, Any]:
     """The fields of a result that come straight from its evidence."""
     counts = [level.counts for level in levels if level.counts]
     return {
-        "metrics": {name: fmean(level.now[name] for level in levels) for name in levels[0].now},
+        "metrics": {
+            name: _possible(name, fmean(level.now[name] for level in levels)) for name in levels[0].now
+        },
         "baseline": {name: fmean(level.before[name] for level in levels) for name in levels[0].before},
         "lost": sum(int((before.found & ~now.found).sum()) for before, now in counts),
         "gained": sum(int((now.found & ~before.found).sum()) for before, now in counts),
     }
+
+
+def _possible(metric: str, estimate: float) -> float:
+    return max(estimate, 0) if metric == FALSE_BOXES else min(max(estimate, 0), 1)
 
 
 def _group_recalls(measurements: Sequence[Measurement], groups: Groups) -> list[GroupRecall]:
@@ -185,8 +201,12 @@ def _group_recalls(measurements: Sequence[Measurement], groups: Groups) -> list[
         assert mean.counts
         before, now = mean.counts
         return group_recalls(groups, mean.compared, now.found, before.found)
-    found = np.mean([one.observation.found for one in measurements if one.observation], axis=0)  # pyright: ignore
-    return group_recalls(groups, np.ones(len(groups.faces_per_image)), found, None)
+    found = [
+        one.observation.found for one in measurements if one.observation and one.observation.found is not None
+    ]
+    if len(found) < len(measurements):
+        return []
+    return group_recalls(groups, np.ones(len(groups.faces_per_image)), np.mean(found, axis=0), None)
 
 
 def _unmet_requirements(config: Config, case: Case, observation: Observation, groups: Groups) -> list[str]:

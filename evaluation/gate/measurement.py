@@ -19,15 +19,17 @@ class DatasetInfo(Record):
 
 
 class Observation(Record):
-    """The candidate by itself, on all the images."""
+    """The candidate by itself."""
 
     header: Header
     metrics: dict[str, float]
     details: bytes
     """What a baseline keeps of each image."""
+    boxes: int | None = None
+    """Without labels, how many it returned. Its metrics then depend on the reference, so none is kept."""
     spread: dict[str, float] = Field(default_factory=dict)
     found: Array | None = None
-    """Per face."""
+    """Per face, if it ran on all the images."""
     seconds_per_image: float | None = None
     damage: Array | None = None
     quality: list[tuple[float, int, int]] = Field(default_factory=list)
@@ -36,7 +38,10 @@ class Observation(Record):
     def line(self, level: float) -> dict[str, Any]:
         """As a baseline's JSON file has it."""
         line: dict[str, Any] = {"level": level}
-        line |= {metric: round(value, 5) for metric, value in self.metrics.items()}
+        if self.boxes is None:
+            line |= {metric: round(value, 5) for metric, value in self.metrics.items()}
+        else:
+            line["boxes"] = self.boxes
         if self.damage is not None:
             line["damage"] = self.damage.mean(axis=0).round(2).tolist()
         return line
@@ -66,13 +71,16 @@ class Measurement(Record):
     """It has an `error`, or else an `observation` and either a `comparison` or an `obstacle`."""
 
     case: Case
+    stage: int
+    """See `sampling`."""
+    images: int = 0
     error: str = ""
     observation: Observation | None = None
     comparison: Comparison | None = None
     obstacle: Obstacle | None = None
     baseline: BaselineInfo | None = None
     dataset: DatasetInfo | None = None
-    """Each worker sends it once."""
+    """Each worker sends it with its first level of a detector."""
     probes: list[Probe] = Field(default_factory=list)
     inferences: int = 0
     notes: list[str] = Field(default_factory=list)

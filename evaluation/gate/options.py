@@ -15,6 +15,7 @@ class Options:
     accept: str | None = None
     """The reason to record a detector that regressed, or that cannot be compared with its baseline."""
     cache: bool = True
+    quick: bool = False
     shard: tuple[int, int] | None = None
     """Its number from 1, and how many there are."""
 
@@ -23,5 +24,7 @@ class Options:
             raise FacegateError("accepting needs a reason, which the pull request's reviewer will read")
         if self.accept and self.mode != "record":
             raise FacegateError("a reason to accept goes with `facegate record` or `--snapshot-update`")
+        if self.quick and self.mode != "gate":
+            raise FacegateError("a quick run never records, since baselines need every image at every level")
         if self.shard and not 1 <= self.shard[0] <= self.shard[1]:
             raise FacegateError(f"there is no shard {self.shard[0]} of {self.shard[1]}")

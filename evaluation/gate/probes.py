@@ -23,7 +23,8 @@ class ProbeSite(NamedTuple):
 
 def probe_sites(config: Config, dataset: Dataset) -> list[ProbeSite]:
     """Some clean images, and one image in the middle of each distortion's levels."""
-    samples = sorted((sample for sample in dataset.samples if len(sample.faces)), key=lambda one: one.digest)
+    with_faces = [sample for sample in dataset.samples if len(sample.faces)]
+    samples = sorted(with_faces or dataset.samples, key=lambda sample: sample.digest)
     sites = [ProbeSite("clean", 0, sample) for sample in samples[:_CLEAN_IMAGES]]
     for name, distortion in config.distortions.items():
         if sides := distortion.sides(distortion.levels):
@@ -39,7 +40,9 @@ def make_probe(site: ProbeSite, rows: np.ndarray) -> Probe:
 
 def run_probes(source: LiveSource, sites: Iterable[ProbeSite]) -> list[Probe]:
     """With real calls, since a cache could have come from another machine."""
-    return [make_probe(site, source.infer(site.distortion, site.level, site.sample).rows) for site in sites]
+    return [
+        make_probe(site, source.infer(site.distortion, site.level, [site.sample])[0].rows) for site in sites
+    ]
 
 
 def probes_agree(known: Sequence[Probe], others: Sequence[Probe]) -> bool:

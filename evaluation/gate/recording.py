@@ -51,6 +51,8 @@ def reason_to_record_nothing(
     replaces = any((config.gate.baselines / one.case.curve.file).exists() for one in measurements)
     if replaces and verdicts & {"not_comparable", "error"}:
         return "it could not be compared with its old baseline"
+    if any(map(_starts_out_blind, measurements)):
+        return f"it finds no face on clean images; `facegate check` may tell why. {HOW_TO_ACCEPT}"
     if options.mode == "record" and _drops_levels_of_another_model(config, measurements):
         return (
             f"the model changed, and levels of its old baseline were dropped from the config. {HOW_TO_ACCEPT}"
@@ -92,6 +94,14 @@ def not_recorded(result: Result) -> Result:
 
 def _cannot_be_recorded(measurement: Measurement) -> bool:
     return bool(measurement.error or (measurement.obstacle and not measurement.obstacle.replaceable))
+
+
+def _starts_out_blind(measurement: Measurement) -> bool:
+    """Any later model would pass against such a first baseline."""
+    first = measurement.case.curve.distortion == "clean" and not measurement.comparison
+    return (
+        first and measurement.observation is not None and measurement.observation.metrics.get("recall") == 0
+    )
 
 
 def _drops_levels_of_another_model(config: Config, measurements: Sequence[Measurement]) -> bool:

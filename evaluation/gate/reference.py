@@ -1,20 +1,77 @@
-"""Whether a baseline measured the same thing as this run, and on which images."""
+"""What a candidate is compared with: its recorded baseline, or another live model."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
-from ..baselines import Alignment, Baseline, ImageId, align
+from ..baselines import (
+    Alignment,
+    Baseline,
+    ImageId,
+    NewerFormatError,
+    RecordedSource,
+    StoredFiles,
+    align,
+    parse,
+)
 from ..baselines.align import LEAST_SHARE
 from ..config import Case, Config, Curve
+from ..errors import FacegateError
+from ..inference import LiveSource
+from ..inference.detections import Source
 from ..phrases import counted
 from ..runners.identity import same_model
-from .measurement import Observation, Obstacle
+from .measurement import BaselineInfo, Observation, Obstacle
 
 _DAMAGE_TOLERANCE = 0.02
 """Grey levels. Processors round a few pixels differently; another formula moves the means further."""
 _RECORD = "record it from the accepted model with `facegate record`, or `pytest --snapshot-update`"
+
+
+@dataclass(frozen=True)
+class Reference:
+    source: Source
+    alignment: Alignment
+    info: BaselineInfo
+    baseline: Baseline | None
+    """None for a live model."""
+
+
+class RecordedReferences:
+    """`read` gets a curve's files, which need not be on this machine."""
+
+    def __init__(self, config: Config, read: Callable[[Curve], StoredFiles | None]) -> None:
+        self._config, self._read = config, read
+        self._baseline = lru_cache(maxsize=2)(self._parse)
+
+    def find(self, case: Case, images: Sequence[ImageId]) -> Reference | Obstacle:
+        try:
+            baseline = self._baseline(case.curve)
+        except FacegateError as error:
+            return Obstacle(
+                verdict="error", message=str(error), replaceable=not isinstance(error, NewerFormatError)
+            )
+        if baseline is None:
+            message = (
+                f"no baseline for {case}: {baseline_name(self._config, case.curve)} does not exist; {_RECORD}"
+            )
+            return Obstacle(verdict="no_baseline", message=message)
+        same_labels = self._config.distortion(case.curve.distortion).uses_labels(case.level)
+        alignment = align(baseline.images, images, same_labels=same_labels)
+        info = BaselineInfo(detector=baseline.header.detector, levels=list(baseline.levels))
+        return Reference(RecordedSource(baseline, alignment), alignment, info, baseline)
+
+    def _parse(self, curve: Curve) -> Baseline | None:
+        files = self._read(curve)
+        return parse(files, baseline_name(self._config, curve)) if files else None
+
+
+def live_reference(config: Config, source: LiveSource, case: Case, images: Sequence[ImageId]) -> Reference:
+    info = BaselineInfo(detector=source.identity().description, levels=list(config.matrix[case.curve]))
+    return Reference(source, align(images, images, same_labels=False), info, None)
 
 
 def baseline_name(config: Config, curve: Curve) -> str:
@@ -22,27 +79,16 @@ def baseline_name(config: Config, curve: Curve) -> str:
     return os.path.relpath(config.gate.baselines / curve.file, config.folder)
 
 
-def missing_baseline(config: Config, case: Case) -> Obstacle:
-    message = f"no baseline for {case}: {baseline_name(config, case.curve)} does not exist; {_RECORD}"
-    return Obstacle(verdict="no_baseline", message=message)
-
-
-def align_level(config: Config, case: Case, baseline: Baseline, images: Sequence[ImageId]) -> Alignment:
-    same_labels = config.distortion(case.curve.distortion).uses_labels(case.level)
-    return align(baseline.images, images, same_labels=same_labels)
-
-
 def find_obstacle(
-    config: Config,
-    case: Case,
-    baseline: Baseline,
-    alignment: Alignment,
-    observation: Observation,
-    images: Sequence[ImageId],
+    config: Config, case: Case, reference: Reference, observation: Observation, names: Sequence[str]
 ) -> Obstacle | None:
+    """Whether the baseline measured something else. `names` are the images of the observation."""
+    baseline = reference.baseline
+    if baseline is None:
+        return None
     name = baseline_name(config, case.curve)
-    changes = _other_set_up(case, baseline, alignment, observation)
-    if not changes and _other_pixels(case, baseline, alignment, observation, images):
+    changes = _other_set_up(case, baseline, reference.alignment, observation)
+    if not changes and _other_pixels(case, baseline, reference.alignment, observation, names):
         changes = [
             f"the definition of {case.curve.distortion} changed, or it is not seeded: it gives other pixels"
         ]
@@ -58,14 +104,14 @@ def find_obstacle(
     return None
 
 
-def left_out_note(case: Case, alignment: Alignment, images: int, *, same_labels: bool) -> str:
+def left_out_note(config: Config, case: Case, alignment: Alignment, images: int) -> str:
     note = f"Since the baseline of {case.curve.detector}, {'; '.join(alignment.changes)}. "
     if case.curve.addon:
         return note + "Its figures cannot be rescored, and pass because it is the same model. Record again."
     note += (
         f"The verdicts use today's labels and the {counted(len(alignment.places), 'image')} that both have"
     )
-    if same_labels:
+    if config.distortion(case.curve.distortion).uses_labels(case.level):
         note += f" with the same labels, under {case.curve.distortion}"
     if new := images - len(alignment.places):
         note += f"; {new} of today's are left out until you record again"
@@ -96,16 +142,16 @@ def _other_set_up(
 
 
 def _other_pixels(
-    case: Case, baseline: Baseline, alignment: Alignment, observation: Observation, images: Sequence[ImageId]
+    case: Case, baseline: Baseline, alignment: Alignment, observation: Observation, names: Sequence[str]
 ) -> bool:
     """Whether a user's distortion does other damage than it did."""
     if observation.damage is None or case.level not in baseline.levels:
         return False
-    shared = [index for index, image in enumerate(images) if image.name in alignment.places]
-    now = observation.damage[shared].mean(axis=0)
+    shared = {index: alignment.places[name] for index, name in enumerate(names) if name in alignment.places}
+    now = observation.damage[list(shared)].mean(axis=0)
     if baseline.damage:
         per_image = np.array(baseline.damage[sorted(baseline.levels).index(case.level)])
-        before = per_image[list(alignment.places.values())].mean(axis=0)
+        before = per_image[list(shared.values())].mean(axis=0)
     elif len(shared) == alignment.recorded:
         before = baseline.levels[case.level]["damage"]
     else:  # the first release kept only the mean over all its images

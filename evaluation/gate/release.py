@@ -12,15 +12,21 @@ from ..config import Case
 from ..config.gate import FALSE_BOXES
 from .chance import margin_95, upper_bound
 from .decide import Check, Means, check_chance
+from .disputes import disputed_losses, too_little_agreement
 from .evidence import FACELESS, Difference, Evidence
 from .groups import FEWEST_IMAGES, Groups
 from .results import Doubt, Finding
-from .rules import FALSE_ALARMS_OF_GROUPS, LARGEST_DOUBT, Rules, curve_floor, level_floor, overall_floor
+from .rules import (
+    FALSE_ALARMS_OF_GROUPS,
+    FEWEST_LOSSES,
+    LARGEST_DOUBT,
+    ONE_SIDED,
+    Rules,
+    curve_floor,
+    level_floor,
+    overall_floor,
+)
 
-ONE_SIDED = 0.2
-"""A model whose gains are under this share of its losses gets no allowance for chance."""
-FEWEST_LOSSES = 5
-"""Over the whole matrix. Another processor's arithmetic alone tips a few borderline detections."""
 FEWEST_LOSSES_IN_ONE_PLACE = 3
 FEWEST_FACES_OF_A_COLLAPSE = 5
 FEWEST_BLIND_IMAGES = 4
@@ -65,10 +71,15 @@ def decide_release(rules: Rules, evidence: Mapping[Case, Evidence], groups: Grou
         *matrix.blind_images(),
         *matrix.group_losses(),
     ]
+    doubts = list(matrix.doubts())
+    for case, level in evidence.items():
+        if groups.disputes and case.curve.distortion == "clean":
+            findings += disputed_losses(rules, case, level, groups)
+            doubts += too_little_agreement(level, groups)
     first_of_each = {}
     for finding in findings:
         first_of_each.setdefault((finding.distortion, finding.level, finding.metric, finding.group), finding)
-    return ReleaseDecision(list(first_of_each.values()), list(matrix.doubts()), matrix.recall_bound())
+    return ReleaseDecision(list(first_of_each.values()), doubts, matrix.recall_bound())
 
 
 class _Matrix:
@@ -112,10 +123,12 @@ class _Matrix:
         cases = self._automatic(self._whole, "recall", "")
         if len(cases) < _WELL_SEEN_LEVELS:
             return
-        before, now = (np.array([self._found_per_image(case, side) for case in cases]) for side in (0, 1))
-        lost, gained = _gone_blind(before, now), _gone_blind(now, before)
+        before, now = (np.array([self._found_per_unit(case, side) for case in cases]) for side in (0, 1))
+        compared = np.array([self._evidence[case].compared for case in cases])
+        levels = np.array([self._groups.per_unit(row) > 0 for row in compared]).sum(axis=0)
+        lost, gained = _gone_blind(before, now, levels), _gone_blind(now, before, levels)
         if lost.sum() >= FEWEST_BLIND_IMAGES and gained.sum() < ONE_SIDED * lost.sum():
-            faces = self._groups.faces_per_image[lost].sum() * len(cases)
+            faces = self._groups.per_unit(self._groups.faces_per_image * compared.sum(axis=0))[lost].sum()
             yield Finding(
                 distortion=None,
                 level=None,
@@ -129,7 +142,7 @@ class _Matrix:
 
     def group_losses(self) -> Iterator[Finding]:
         """Half of the groups' chance of a false alarm goes to the whole matrix, and half to the curves."""
-        large = [group.name for group in self._groups.groups if group.images >= FEWEST_IMAGES]
+        large = [group.name for group in self._groups.large]
         chance = FALSE_ALARMS_OF_GROUPS / 2 / max(len(large), 1)
         for scope in self._whole, *self._curves:
             floor = self._rules.group_floor(scope.cases)
@@ -179,10 +192,10 @@ class _Matrix:
                 if check.failed:
                     yield check.finding(None)
 
-    def _found_per_image(self, case: Case, side: int) -> np.ndarray:
-        counts = self._evidence[case].counts
+    def _found_per_unit(self, case: Case, side: int) -> np.ndarray:
+        counts, groups = self._evidence[case].counts, self._groups
         assert counts
-        return np.bincount(self._groups.image_of_face, counts[side].found, len(self._groups.faces_per_image))
+        return groups.per_unit(np.bincount(groups.image_of_face, counts[side].found, len(groups.faceless)))
 
     def _automatic(self, scope: _Scope, metric: str, group: str) -> Sequence[Case]:
         if not self._rules.tolerances.limits:  # then all levels are alike
@@ -206,7 +219,7 @@ class _Matrix:
             if metric == "recall":
                 changes.append(before.found.astype(np.int8) - now.found)
             elif group == FACELESS:
-                changes.append((now.false - before.false)[self._groups.faces_per_image == 0])
+                changes.append((now.false - before.false)[self._groups.faceless])
             elif metric == FALSE_BOXES:
                 changes.append(now.false - before.false)
             else:
@@ -218,9 +231,9 @@ class _Matrix:
         return _Tally(lost.sum(), gained.sum(), len(lost), len(gained))
 
 
-def _gone_blind(seeing: np.ndarray, other: np.ndarray) -> np.ndarray:
-    """Per image, from the faces that two models found by level and image."""
-    well_seen = (seeing > 0).sum(axis=0) >= max(_WELL_SEEN_LEVELS, _WELL_SEEN_SHARE * len(seeing))
+def _gone_blind(seeing: np.ndarray, other: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """Per image, from the faces that two models found by level and image, and the levels that it ran at."""
+    well_seen = (seeing > 0).sum(axis=0) >= np.maximum(_WELL_SEEN_LEVELS, _WELL_SEEN_SHARE * levels)
     return well_seen & (other.sum(axis=0) < _BLIND_SHARE * seeing.sum(axis=0))
 
 

@@ -44,6 +44,8 @@ class WorseImage(Record):
     old_boxes: list[Box]
     """With `new_boxes`: the detections near those."""
     new_boxes: list[Box]
+    old_scores: list[float] = Field(default_factory=list)
+    new_scores: list[float] = Field(default_factory=list)
 
 
 class GroupRecall(Record):
@@ -83,7 +85,8 @@ class Doubt(Record):
     metric: str
     drop: float
     bound: float
-    images_needed: int
+    images_needed: int | None
+    """None where it takes labels."""
 
 
 class Explanation(Record):
@@ -125,18 +128,24 @@ class CurveResult(Judged):
     allowed: dict[str, float] = Field(default_factory=dict)
     errors: dict[str, float] = Field(default_factory=dict)
     """Standard errors of the paired differences."""
+    limited: list[str] = Field(default_factory=list)
+    """The metrics whose allowed drop is a number from the config."""
     worse: list[str] = Field(default_factory=list)
     better: list[str] = Field(default_factory=list)
 
 
 class LevelResult(CurveResult):
     level: Level
+    images: int | None = None
+    """How many it ran on. On fewer than all, as in a quick run, its metrics are estimates."""
     spread: dict[str, float] = Field(default_factory=dict)
     unmet: list[str] = Field(default_factory=list)
     """The requirements that it misses."""
     seconds_per_image: float | None = None
     new_false: int = 0
     changes: list[WorseImage] = Field(default_factory=list)
+    precision_recall: tuple[list[tuple[float, float]], list[tuple[float, float]]] | None = None
+    """On clean images: points of recall and precision as the threshold falls, before and now."""
     quality: list[tuple[float, int, int]] = Field(default_factory=list)
     """Per image, if an add-on rates the images: its rating, the faces found, and the faces."""
 
@@ -151,8 +160,32 @@ class ReleaseResult(Judged):
     cause: Literal["threshold"] | None = None
     explanation: Explanation | None = None
     doubts: list[Doubt] = Field(default_factory=list)
+    disputed: tuple[int, int] | None = None
+    """Without labels: how many faces only the baseline finds on clean images, and only the candidate."""
     recall_bound: float | None = None
     """With 95% confidence, the most that recall fell on any curve."""
+
+
+class Timing(Record):
+    """On one thread, in turns with the other models."""
+
+    detector: str
+    median_ms: float
+    p95_ms: float
+    ratio: float
+    """To the first model's time, as the median over the images."""
+    ratio_interval: tuple[float, float]
+
+
+class Place(Record):
+    """In a ranking of models."""
+
+    detector: str
+    recall: float
+    """The mean over the levels, with each model's threshold raised until it has `false_boxes` per image."""
+    false_boxes: float
+    ahead_of: list[str]
+    """The models that it leads by more than chance."""
 
 
 class AuprResult(LevelResult):
@@ -214,10 +247,18 @@ class Results(Record):
     releases: list[ReleaseResult] = Field(default_factory=list)
     evidence: dict[str, dict[str, Any]] = Field(default_factory=dict)
     """In a shard, per detector, what `facegate report` needs to judge its release."""
+    quick: bool = False
+    labelled: bool = True
+    """Without labels, every metric is an agreement with the faces that both models find on clean images."""
+    reference: str | None = None
+    """The model that stood for the baseline in `facegate compare`."""
+    timings: list[Timing] = Field(default_factory=list)
+    ranking: list[Place] = Field(default_factory=list)
     # An add-on fills the rest.
     aupr: list[AuprResult] = Field(default_factory=list)
     aupr_curves: list[CurveResult] = Field(default_factory=list)
     fitted_niqe: bool = False
+    study_conclusion: str = ""
     study_figures: list[Figure] = Field(default_factory=list)
     study_tables: list[Table] = Field(default_factory=list)
 
@@ -245,7 +286,16 @@ class Results(Record):
         return self.model_copy(update={"problems": list(dict.fromkeys([*self.problems, *problems]))})
 
 
-_ADDED_FIELDS = {"releases", "evidence"}
+_ADDED_FIELDS = {
+    "releases",
+    "evidence",
+    "quick",
+    "labelled",
+    "reference",
+    "timings",
+    "ranking",
+    "study_conclusion",
+}
 """The first release did not write these."""
 
 

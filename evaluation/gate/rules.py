@@ -21,13 +21,17 @@ CEILING = 0.25
 """A larger drop fails, however few the images."""
 LARGEST_DOUBT = 0.10
 """Where a curve could have lost more than this, there is no pass."""
+ONE_SIDED = 0.2
+"""A model whose gains are under this share of its losses gets no allowance for chance."""
+FEWEST_LOSSES = 5
+"""For that rule. Another processor's arithmetic alone tips a few borderline detections."""
 ROUNDING = 1e-9
 
 # The chances of failing a detector that is as good as its baseline. Each is split evenly over its tests.
 FALSE_ALARMS_OF_LEVELS = 0.0025
-FALSE_ALARMS_OF_RECALL = 0.02
+FALSE_ALARMS_OF_RECALL = 0.015
 FALSE_ALARMS_OF_FALSE_BOXES = 0.0075
-FALSE_ALARMS_OF_OTHER_METRICS = 0.01
+FALSE_ALARMS_OF_OTHER_METRICS = 0.0075
 FALSE_ALARMS_OF_GROUPS = 0.01
 
 _GATED_ONLY_BY_NAME = ("precision", FALSE_BOXES)

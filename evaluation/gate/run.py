@@ -1,10 +1,11 @@
 """The gate without pytest: for the commands, scripts and notebooks."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing
 from pathlib import Path
+from typing import TextIO
 
 from ..config import Case, Config, load_config
 from ..inference import DistortedImages
@@ -21,21 +22,24 @@ def run_gate(
     *,
     update: bool = False,
     accept: str | None = None,
+    quick: bool = False,
     cache: bool = True,
     workers: int | None = None,
     shard: tuple[int, int] | None = None,
 ) -> Results:
     """Check the whole matrix, or with `update` record it. `workers` defaults to one per core."""
     config = config if isinstance(config, Config) else load_config(config)
-    options = Options(mode="record" if update else "gate", accept=accept, cache=cache, shard=shard)
-    return run(config, options, workers or cores(), lambda line: print(line, file=sys.stderr))
+    options = Options(
+        mode="record" if update else "gate", accept=accept, quick=quick, cache=cache, shard=shard
+    )
+    return run(config, options, workers or cores(), sys.stderr)
 
 
-def run(config: Config, options: Options, workers: int, write: Callable[[str], None]) -> Results:
+def run(config: Config, options: Options, workers: int, progress: TextIO) -> Results:
     """Threads are enough: OpenCV and onnxruntime release the GIL, and a user's code has its own process."""
     cases, images = cases_of_shard(config, options.shard), DistortedImages(config)
     with ExitStack() as stack:
-        coordinator = stack.enter_context(closing(Coordinator(config, options, cases, write)))
+        coordinator = stack.enter_context(closing(Coordinator(config, options, cases, progress)))
         if workers > 1:
             stack.enter_context(one_thread())
         team = []

@@ -78,6 +78,8 @@ def _check_one_run(shards: Mapping[str, Results]) -> None:
             raise FacegateError(f"{name} is from another config than {first_name}")
         if shard.shard is None or first.shard is None or shard.shard[1] != first.shard[1]:
             raise FacegateError(f"{name} and {first_name} are not shards of one run")
+        if shard.quick != first.quick:
+            raise FacegateError(f"only one of {name} and {first_name} is from a quick run")
         if shard.updating != first.updating:
             raise FacegateError(f"only one of {name} and {first_name} is from a recording")
     assert first.shard
@@ -111,6 +113,9 @@ def _joined(shards: Mapping[str, Results]) -> Results:
         "dataset": _one_dataset(shards),
         "detectors": _one_model_each(shards, first.order),
         "evidence": {},
+        "study_conclusion": parts[-1].study_conclusion,
+        "labelled": all(part.labelled for part in parts),
+        "timings": list({timing.detector: timing for timing in fields["timings"]}.values()),
     }
     joined = first.model_copy(update=fields)
     releases = [_release(name, shards, joined) for name in first.order]

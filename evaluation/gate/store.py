@@ -7,33 +7,46 @@ from ..config import Case
 from .measurement import Measurement
 
 
+class Task(NamedTuple):
+    case: Case
+    stage: int
+    """On how many images; see `sampling`."""
+
+
 class Claim(NamedTuple):
-    case: Case | None
-    """The one that the worker is to measure."""
+    task: Task | None
+    """The one that the worker is to do."""
     waiting: bool = False
-    """Without a case: whether other workers are still measuring some."""
+    """Without a task: whether other workers are still doing some."""
 
 
 class Store:
-    """Each case is measured once, by the first worker that needs it. So tests may run in any order."""
+    """Each task is done once, by the first worker that needs it. So tests may run in any order."""
 
     def __init__(self) -> None:
         self.measurements: dict[Case, Measurement] = {}
-        self._claims: dict[str, Case] = {}
+        self._claims: dict[str, Task] = {}
 
-    def claim(self, worker: str, cases: Iterable[Case]) -> Claim:
+    def is_done(self, task: Task) -> bool:
+        measurement = self.measurements.get(task.case)
+        return measurement is not None and measurement.stage >= task.stage
+
+    def claim(self, worker: str, tasks: Iterable[Task]) -> Claim:
         self.release(worker)
-        missing = [case for case in cases if case not in self.measurements]
-        for case in missing:
-            if case not in self._claims.values():
-                self._claims[worker] = case
-                return Claim(case)
-        return Claim(None, waiting=bool(missing))
+        waiting = False
+        for task in tasks:
+            if self.is_done(task):
+                continue
+            if task not in self._claims.values():
+                self._claims[worker] = task
+                return Claim(task)
+            waiting = True
+        return Claim(None, waiting)
 
-    def release(self, worker: str) -> Case | None:
-        """Take back a worker's claim. Returns its case, unless that has been measured."""
-        case = self._claims.pop(worker, None)
-        return None if case in self.measurements else case
+    def release(self, worker: str) -> Task | None:
+        """Take back a worker's claim. Returns its task, unless that is done."""
+        task = self._claims.pop(worker, None)
+        return None if task is None or self.is_done(task) else task
 
     def add(self, measurement: Measurement) -> None:
         self.measurements[measurement.case] = measurement

@@ -15,14 +15,14 @@ from .rules import rules_for
 class Verdicts:
     def __init__(self, config: Config, options: Options, measurements: Mapping[Case, Measurement]) -> None:
         self._config, self._options, self._measurements = config, options, measurements
-        self.dataset: DatasetInfo | None = None
+        self.datasets: dict[str, DatasetInfo] = {}
+        """Per detector, since without labels each has faces of its own."""
         self._levels: dict[Case, LevelResult] = {}
         self._curves: dict[Curve, CurveResult] = {}
         self._releases: dict[str, ReleaseResult] = {}
 
-    @property
-    def groups(self) -> Groups | None:
-        return self.dataset.groups if self.dataset else None
+    def groups(self, detector: str) -> Groups | None:
+        return self.datasets[detector].groups if detector in self.datasets else None
 
     def measurements(self, *curves: Curve) -> list[Measurement]:
         """Of these curves, or of all, in the matrix's order."""
@@ -48,7 +48,7 @@ class Verdicts:
             if self._options.shard and self._options.mode == "gate" and not whole:
                 evidence = {}  # `facegate report` judges it, from all the shards
             self._releases[detector] = judge_release(
-                detector, rules, evidence, self.groups, tests, whole=whole
+                detector, rules, evidence, self.groups(detector), tests, whole=whole
             )
         if any(self._gated_level(one.case).unmet for one in measurements):
             return self._releases[detector]
@@ -60,12 +60,16 @@ class Verdicts:
 
     def _gated_level(self, case: Case) -> LevelResult:
         if case not in self._levels:
-            self._levels[case] = judge_level(self._config, self._measurements[case], self.groups)
+            self._levels[case] = judge_level(
+                self._config, self._measurements[case], self.groups(case.curve.detector)
+            )
         return self._levels[case]
 
     def _gated_curve(self, curve: Curve) -> CurveResult:
         if curve not in self._curves:
             measurements = self.measurements(curve)
             levels = [self._gated_level(one.case) for one in measurements]
-            self._curves[curve] = judge_curve(self._config, curve, measurements, levels, self.groups)
+            self._curves[curve] = judge_curve(
+                self._config, curve, measurements, levels, self.groups(curve.detector)
+            )
         return self._curves[curve]

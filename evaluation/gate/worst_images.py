@@ -14,7 +14,7 @@ from ..inference.detections import MOST_PAIRED
 from ..metrics import ImageScore
 from ..metrics.matching import MATCH_IOU
 from .compare import ImageComparison
-from .results import Box, WorseImage
+from .results import WorseImage
 
 WORST_IMAGES = 3
 BOXES_PER_IMAGE = 4
@@ -38,7 +38,8 @@ class WorstImages(NamedTuple):
     """On all the images."""
 
 
-def worst_images(images: Sequence[ImageComparison], case: Case, config_path: Path) -> WorstImages:
+def worst_images(images: Sequence[ImageComparison], case: Case, config_path: Path | None) -> WorstImages:
+    """Without a config file, there is no command that draws an image."""
     harms = [_harm(image) for image in images if image.before is not image.now]
     harms.sort(key=lambda harm: harm.size, reverse=True)
     notable = [harm for harm in harms[:WORST_IMAGES] if harm.size > (0, 0, _NOTABLE_AREA_DROP)]
@@ -63,10 +64,12 @@ def _describe(harm: _Harm, command: str) -> WorseImage:
     lost, false = _largest(harm.lost_faces), _largest(harm.new_false_boxes)
     shown = np.concatenate([lost, false])
 
-    def near(score: ImageScore) -> list[Box]:
-        close = score.detections[iou(score.detections, shown).max(axis=1, initial=0) > 0.1]
-        return close[: 4 * BOXES_PER_IMAGE, :4].round(1).tolist()
+    def near(score: ImageScore) -> np.ndarray:
+        return score.detections[iou(score.detections, shown).max(axis=1, initial=0) > 0.1][
+            : 4 * BOXES_PER_IMAGE
+        ]
 
+    old, new = near(harm.image.before), near(harm.image.now)
     return WorseImage(
         image=harm.image.labels.name,
         command=command,
@@ -74,8 +77,10 @@ def _describe(harm: _Harm, command: str) -> WorseImage:
         new_false=len(harm.new_false_boxes),
         lost_faces=lost.round(1).tolist(),
         false_boxes=false.round(1).tolist(),
-        old_boxes=near(harm.image.before),
-        new_boxes=near(harm.image.now),
+        old_boxes=old[:, :4].round(1).tolist(),
+        new_boxes=new[:, :4].round(1).tolist(),
+        old_scores=old[:, 4].round(3).tolist(),
+        new_scores=new[:, 4].round(3).tolist(),
     )
 
 
@@ -83,7 +88,9 @@ def _largest(boxes: np.ndarray) -> np.ndarray:
     return boxes[np.argsort(-areas(boxes), kind="stable")[:BOXES_PER_IMAGE]]
 
 
-def _show_command(config_path: Path, case: Case, image: str) -> str:
+def _show_command(config_path: Path | None, case: Case, image: str) -> str:
+    if config_path is None:
+        return ""
     command = ["facegate", "show"]
     if (path := os.path.relpath(config_path)) != CONFIG_NAME:
         command += ["--config", path]

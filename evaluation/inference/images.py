@@ -42,11 +42,13 @@ class DistortedImages:
         chosen = self._config.distortion(distortion)
         if chosen.is_identity(level):
             return image
-        seed = self._config.gate.seed
+        seed, faces = self._config.gate.seed, sample.faces
+        if (
+            not self.dataset.labelled
+        ):  # every model has to see the same pixels, so one box stands for the faces
+            faces = np.array([[1, 1, 2, 2]]) * ([sample.width, sample.height] * 2) / 3
         try:
-            return chosen.apply(
-                image, level, key=sample.digest, seed=seed, faces=sample.faces, store=self._noise
-            )
+            return chosen.apply(image, level, key=sample.digest, seed=seed, faces=faces, store=self._noise)
         except DistortionError as error:
             raise FacegateError(f"{distortion} {level}, on image {sample.name}: {error}") from error
 

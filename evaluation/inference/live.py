@@ -16,6 +16,7 @@ from ..config.custom_distortion import UserFunction
 from ..datasets import Sample
 from ..errors import USER_ERRORS, FacegateError
 from ..files import fingerprint
+from ..phrases import listed
 from ..runners import Identity, Inference, open_runner
 from .cache import Cache, CacheFile
 from .detections import on_grid
@@ -32,6 +33,8 @@ class Position(NamedTuple):
     detector: str
     activity: str
     """Such as "on image 3.png at jpeg 15"."""
+    share: float = 0
+    """Of one pass over the dataset."""
 
 
 class LevelDetections(NamedTuple):
@@ -87,42 +90,67 @@ class LiveSource:
         file = self._cache.file(identity.key, distortion, level, lasting=identity.cacheable)
         return self._through(file, distortion, level, samples)
 
-    def infer(
-        self, distortion: str, level: float, sample: Sample, image: np.ndarray | None = None
-    ) -> Inference:
-        """One real call of the detector, with its boxes mapped back to the labels' frame."""
-        activity = f"on image {sample.name} at {distortion} {level}"
-        self._announce(Position(self._detector, activity))
-        if image is None:
-            image = self._images.image(sample, distortion, level)
+    def infer(self, distortion: str, level: float, samples: Sequence[Sample]) -> list[Inference]:
+        """Real calls of the detector, with its boxes mapped back to the labels' frame."""
+        inferences = []
+        for start in range(0, len(samples), self.runner.batch):
+            inferences += self._infer_batch(distortion, level, samples[start : start + self.runner.batch])
+        return inferences
+
+    def _infer_batch(
+        self, distortion: str, level: float, samples: Sequence[Sample], made: Sequence[np.ndarray] = ()
+    ) -> list[Inference]:
+        """`made` holds their distorted images, if those exist already."""
+        which = f"image {samples[0].name}"
+        if len(samples) > 1:
+            which = f"the batch of {listed(sample.name for sample in samples)}"
+        activity = f"on {which} at {distortion} {level}"
+        self._announce(Position(self._detector, activity, len(samples) / len(self._images.dataset.samples)))
+        images = made or [self._images.image(sample, distortion, level) for sample in samples]
         try:
             self.runner.load()
         except DetectorError as error:
             raise FacegateError(f"detector {self._detector}: {error}") from error
-        self.inferences += 1
+        self.inferences += len(samples)
         try:
-            rows, seconds = self.runner.detect(image)
+            raw = self.runner.detect(images)
         except DetectorError as error:
+            if len(samples) > 1:  # if one image is at fault, this raises with its name
+                for sample in samples:
+                    self._infer_batch(distortion, level, [sample])
             raise FacegateError(f"detector {self._detector}, {activity}: {error}") from error
-        labels = self._images.labels(sample, distortion, level)
-        scale = labels.width / image.shape[1], labels.height / image.shape[0]
-        return Inference(on_grid(rows, scale), seconds)
+        inferences = []
+        for sample, image, (rows, seconds) in zip(samples, images, raw, strict=True):
+            labels = self._images.labels(sample, distortion, level)
+            scale = labels.width / image.shape[1], labels.height / image.shape[0]
+            inferences.append(Inference(on_grid(rows, scale), seconds))
+        return inferences
 
     def _through(
         self, file: CacheFile, distortion: str, level: float, samples: Sequence[Sample]
     ) -> LevelDetections:
         """Take what the file holds, and infer and add the rest."""
-        inferences, damage = [], []
+        keys, damage = [], []
+        batch: dict[str, Sample] = {}
+        made: list[np.ndarray] = []
         with self._cache.lock(file.name):
             entries = file.read()
             for sample in samples:
                 key, image = self._key(distortion, level, sample)
+                keys.append(key)
                 if image is not None:
                     damage.append(self._images.damage(sample, image))
-                if key not in entries:
-                    entries[key] = _encode(self.infer(distortion, level, sample, image))
-                    file.add(key, entries[key])
-                inferences.append(_decode(entries[key]))
+                if key not in entries and key not in batch:
+                    batch[key] = sample
+                    if image is not None:
+                        made.append(image)
+                if batch and (len(batch) == self.runner.batch or len(keys) == len(samples)):
+                    inferences = self._infer_batch(distortion, level, list(batch.values()), made)
+                    for key, inference in zip(batch, inferences, strict=True):
+                        entries[key] = _encode(inference)
+                        file.add(key, entries[key])
+                    batch, made = {}, []
+        inferences = [_decode(entries[key]) for key in keys]
         return LevelDetections(
             rows=[inference.rows for inference in inferences],
             seconds_per_image=sum(inference.seconds for inference in inferences) / max(len(samples), 1),

@@ -1,6 +1,8 @@
 """The controlling pytest process: it has each config's `Coordinator`, and writes the report."""
 
 import os
+import sys
+from collections.abc import Generator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,7 +16,7 @@ from ..gate.options import Options
 from ..gate.results import Results
 from ..gate.shards import cases_of_shard
 from ..report import REPORT_FOLDER, ReportFolder, publish, terminal_lines
-from ..report.escaping import one_line
+from ..report.escaping import printable
 from .link import answer
 from .messages import Plan, Reply, Request
 from .options import mode
@@ -77,6 +79,16 @@ class Controller:
         if self._crashes:
             _, report.longrepr = self._crashes.popitem()
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, str] | None:
+        """On a terminal, the progress bar stands in for the dots of the gate's tests."""
+        ours = (
+            isinstance(report, pytest.TestReport) and report.when == "call" and "facegate" in report.keywords
+        )
+        if ours and self._terminal.isatty() and self._config.option.verbose <= 0 and report.passed:
+            return "passed", "", ""
+        return None
+
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         if self._empty_shard and session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
             session.exitstatus = pytest.ExitCode.OK
@@ -87,16 +99,38 @@ class Controller:
                     session.exitstatus = pytest.ExitCode.TESTS_FAILED
         except KeyboardInterrupt:
             session.exitstatus = pytest.ExitCode.INTERRUPTED
-            self._write("facegate: interrupted, so the report is incomplete")
+            print("\nfacegate: interrupted, so the report is incomplete", file=self._terminal, flush=True)
 
-    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_terminal_summary(self, terminalreporter: Any) -> Generator[None]:
+        """The verdict follows pytest's summaries. Without -v, it stands for the gate's failures there."""
+        failures = terminalreporter.stats.get("failed", [])
+        everything = list(failures)
+        if self._config.option.verbose <= 0:
+            failures[:] = self._not_in_the_verdict(failures)
+        try:
+            yield
+        finally:
+            hidden = len(everything) - len(failures)
+            failures[:] = everything
         for run in self._runs.values():
             if run.results is None:
                 continue
             terminalreporter.write_sep("=", "facegate", green=run.results.passed, red=not run.results.passed)
             for line in terminal_lines(run.results):
-                terminalreporter.write_line(line)
-            terminalreporter.write_line(f"Report: {run.report_folder / 'index.html'}")
+                terminalreporter.write_line(printable(line, sys.stdout))
+            hint = " (-v also prints each failed test)" if hidden else ""
+            terminalreporter.write_line(f"Report: {run.report_folder / 'index.html'}{hint}")
+
+    def _not_in_the_verdict(self, failures: list[pytest.TestReport]) -> list[pytest.TestReport]:
+        """The project's own, and the first of ours with an error, which has what the detector printed."""
+        results = [run.results for run in self._runs.values() if run.results is not None]
+        if all(results):
+            return failures
+        ours = [report for report in failures if "facegate" in report.keywords]
+        has_error = any(row.verdict == "error" for one in results for row in one.judged)
+        kept = [report for report in ours if report.sections][:1] if has_error else []
+        return [report for report in failures if report not in ours] + kept
 
     def _start(self, plan: Plan) -> _Run:
         option, here = self._config.option, self._config.invocation_params.dir
@@ -121,6 +155,7 @@ class Controller:
         options = Options(
             mode=mode(self._config),
             accept=option.facegate_accept,
+            quick=option.facegate_quick,
             cache=not option.facegate_no_cache,
             shard=option.facegate_shard,
         )
@@ -128,7 +163,7 @@ class Controller:
         cases = [Case(Curve(*curve), level) for curve, level in plan.cases]
         # `-n` starts its workers here, in this folder and environment. `--tx` may start them anywhere.
         elsewhere = self._config.pluginmanager.has_plugin("dsession") and not option.numprocesses
-        return Coordinator(config, options, cases, self._write, workers_elsewhere=elsewhere)
+        return Coordinator(config, options, cases, self._terminal, workers_elsewhere=elsewhere)
 
     def _leave_other_snapshots_alone(self, plan: Plan) -> None:
         """An update in which only the gate has snapshots is not meant to delete any file."""
@@ -142,9 +177,6 @@ class Controller:
             return publish(Results(problems=run.problems), run.report_folder)
         results = run.coordinator.finish().with_problems(*run.problems)
         return publish(results, run.report_folder, run.coordinator.config)
-
-    def _write(self, line: str) -> None:
-        print(f"\n{one_line(line)} ", end="", file=self._terminal, flush=True)
 
     def _close(self) -> None:
         for run in self._runs.values():

@@ -20,6 +20,9 @@ def add_options(parser: pytest.Parser) -> None:
         help="with --snapshot-update, also record a detector that regressed or cannot be compared",
     )
     group.addoption(
+        "--facegate-quick", action="store_true", help="run a sample first, and all only where it leaves doubt"
+    )
+    group.addoption(
         "--facegate-no-cache", action="store_true", help="use no detections of earlier runs, keep none"
     )
     group.addoption(

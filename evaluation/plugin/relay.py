@@ -65,7 +65,7 @@ class Relay:
         config, option = self._config, self._config.option
         if not runs_tests(config) or (self.controller and self.controller.has_runs):
             return ""
-        names = ("config", "shard", "report", "accept", "no-cache")
+        names = ("config", "shard", "report", "accept", "quick", "no-cache")
         typed = any(was_typed(config, f"--facegate-{name}") for name in names)
         if self.controller:
             return "all its tests were deselected" if typed else ""

@@ -59,4 +59,6 @@ def matches_baseline(snapshot: SnapshotAssertion, case: Case, result: LevelResul
     extension = type("Baseline", (BaselineExtension,), {"location": case.curve.file, "result": result})
     assertion = snapshot.use_extension(extension)
     assertion.update_snapshots = assertion.update_new_snapshots_only = False
-    return assertion == result.metrics
+    matches = assertion == result.metrics
+    assertion.executions.clear()  # syrupy's summary would count the levels again, and no curve or release
+    return matches

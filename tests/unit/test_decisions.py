@@ -94,7 +94,7 @@ def test_floors_chance_and_ceilings(config, drop, images, distortion, level, cur
         with pytest.raises(ValueError, match="finite"):
             evidence()
         return
-    groups = Groups(faces_per_image=np.ones(40, int), groups=[])
+    groups = Groups(faces_per_image=np.ones(40, int), unit_of_image=np.arange(40), groups=[])
     assert decide_level(rules, case, evidence(), groups).verdict == level
     assert decide_curve(rules, {case: evidence()}, groups).verdict == curve
 

@@ -1,0 +1,121 @@
+"""`facegate compare`."""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, get_args
+
+import click
+from pydantic import ValidationError
+
+from ..config import Config, default_config
+from ..config.dataset import DatasetConfig, LabelFormat
+from ..errors import USER_ERRORS, FacegateError
+from ..files import fingerprint
+from ..gate.options import Options
+from ..gate.run import run
+from ..report import REPORT_FOLDER, ReportFolder, publish
+from ..threads import cores
+from .environments import project_interpreter
+from .models import describes_itself, detectors_of
+from .options import exit_with_verdict, open_config
+
+_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+
+
+class _BadCall(click.ClickException):
+    exit_code = 2
+
+
+@click.command("compare")
+@click.argument("models", nargs=-1, required=True, metavar="OLD NEW...")
+@click.option("--images", type=_FOLDER, help="The folder of photographs or videos.")
+@click.option(
+    "--labels", type=click.Path(exists=True, path_type=Path), help="Without them, agreement is measured."
+)
+@click.option("--format", "label_format", type=click.Choice(get_args(LabelFormat)), help="Of the labels.")
+@click.option("--sample", type=click.IntRange(1), help="Use only this many of the images.")
+@click.option("--max-side", type=click.IntRange(1), help="Shrink larger images to this many pixels.")
+@click.option("--full", is_flag=True, help="Run every image at every level, and not a sample of them first.")
+@click.option(
+    "--config",
+    "config_path",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="A config to take detectors, the dataset, distortions and tolerances from.",
+)
+@click.option(
+    "--python", help="The interpreter for module:name. By default, the project's virtual environment."
+)
+@click.option("--cache/--no-cache", default=True, help="Whether to use and keep detections between runs.")
+@click.option("--workers", "-n", type=click.IntRange(1), help="By default, one per core.")
+@click.option(
+    "--output",
+    "-o",
+    type=click.Path(file_okay=False, path_type=Path),
+    default=REPORT_FOLDER,
+    show_default=True,
+    help="The folder for the report.",
+)
+def command(
+    models: tuple[str, ...],
+    config_path: Path | None,
+    python: str | None,
+    full: bool,
+    cache: bool,
+    workers: int | None,
+    output: Path,
+    **dataset: Any,
+) -> None:
+    """Compare each later model with the first. It needs no config, and writes no baseline.
+
+    A model is an ONNX file, a module:name, a built-in kind, or a detector's name in a config.
+    It exits with 1 if a later model is worse than the first, and with 2 for a bad call.
+    """
+    if len(models) < 2:
+        raise click.UsageError("give at least two models: the old one, then the new")
+    dataset["format"] = dataset.pop("label_format")
+    try:
+        ReportFolder(output).clear()
+        given = {key: value for key, value in dataset.items() if value is not None}
+        config = _config(models, config_path, python or project_interpreter(Path.cwd()), given)
+    except USER_ERRORS as error:
+        raise _BadCall(str(error)) from None
+    results = publish(
+        run(config, Options(quick=not full, cache=cache), workers or cores(), sys.stderr), output, config
+    )
+    for level in results.levels:
+        if level.distortion == "clean" and level.verdict == "error":
+            raise _BadCall(level.message)
+    exit_with_verdict(results, output)
+
+
+def _config(
+    models: tuple[str, ...], path: Path | None, python: str | None, dataset: dict[str, Any]
+) -> Config:
+    has_images = bool(dataset.keys() & {"images", "labels"})
+    base = None
+    if path or not has_images or not all(map(describes_itself, models)):
+        try:
+            base = open_config(path)
+        except FacegateError:
+            if path or Path("facegate.toml").exists():
+                raise
+    if has_images or base is None:
+        if not has_images:
+            raise FacegateError("give the photographs with --images, or a config with --config")
+        try:
+            chosen = DatasetConfig.model_validate(dataset, context={"root": Path.cwd()})
+        except ValidationError as error:
+            raise FacegateError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
+    else:
+        chosen = base.dataset.model_copy(update=dataset)
+    base = base or default_config(Path.cwd(), chosen)
+    detectors = detectors_of(models, base.detectors, python)
+    return replace(
+        base,
+        fingerprint=fingerprint([base.fingerprint, models, repr(chosen)]),
+        dataset=chosen,
+        detectors=detectors,
+        reference=next(iter(detectors)),
+        addons={},
+    )

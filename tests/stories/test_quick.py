@@ -1,0 +1,125 @@
+"""The quick gate infers little, and lets nothing plain through."""
+
+import os
+import pty
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from facegate.distortions import DISTORTIONS
+from facegate.evaluation.gate.run import run_gate
+from facegate.evaluation.gate.sampling import LAST_STAGE, choose_images
+
+IMAGES = 100
+LEVELS = (
+    "resolution = [55, 60, 65, 70, 75, 80, 85, 90, 95, 100]\njpeg = [50, 55, 60, 65, 70, 75, 80, 85, 90, 95]"
+)
+CACHED = '[detectors.candidate]\nkind = "python"\ncall = "model:detect"\nfiles = []'
+FULL, FIRST_STAGE = 20 * IMAGES, 3 * IMAGES
+
+
+@pytest.fixture
+def large(project):
+    project.photos(IMAGES)
+    project.config(distortions=LEVELS, detector=CACHED)
+    assert run_gate("facegate.toml", update=True, cache=False)
+    return project
+
+
+def images_run(results):
+    return [(level["distortion"], level["level"], level["images"]) for level in results["levels"]]
+
+
+def test_an_unchanged_model_runs_each_image_once_per_curve_and_a_full_run_only_the_rest(large):
+    result = large.run("--facegate-quick", "-n2")
+    result.assert_outcomes(passed=25)
+    assert (large.results()["inferences"], large.results()["quick"]) == (FIRST_STAGE, True)
+    assert all(level["metrics"] == pytest.approx(level["baseline"]) for level in large.results()["levels"])
+    assert "Quick" in result.stdout.str()
+    rechecks = 50
+    assert FULL - FIRST_STAGE <= run_gate("facegate.toml").inferences <= FULL - FIRST_STAGE + rechecks
+
+
+def test_a_collapse_or_a_crash_at_one_level_is_seen(large):
+    large.model("if image.shape[0] == 56: return []")
+    results = run_gate("facegate.toml", quick=True)
+    assert [level.case.id for level in results.levels if level.failed] == ["candidate-resolution-70"]
+    assert results.inferences < FULL / 2
+    large.model("assert image.shape[0] != 56")
+    assert run_gate("facegate.toml", quick=True).releases[0].verdict == "error"
+
+
+def test_a_model_that_is_clearly_worse_stops_at_the_first_stage(large):
+    large.model("boxes = boxes[1:]")
+    results = run_gate("facegate.toml", quick=True)
+    assert ({curve.verdict for curve in results.curves}, results.inferences) == ({"regressed"}, FIRST_STAGE)
+    assert all(level.changes for level in results.levels)
+
+
+def test_the_same_images_run_with_any_workers_or_shards(large):
+    large.model("if image.shape[0] < 80 and image.sum() % 25 == 0: return []")
+    assert large.run("--facegate-quick", "--facegate-no-cache").ret == 1
+    alone = large.results()
+    assert FIRST_STAGE < alone["inferences"] < FULL
+    large.run("--facegate-quick", "--facegate-no-cache", "-n2")
+    assert (images_run(large.results()), large.results()["releases"]) == (
+        images_run(alone),
+        alone["releases"],
+    )
+    for index in 1, 2:
+        large.cli("run", "--quick", f"--shard={index}/2", f"--output=shard{index}")
+    assert large.cli("report", "shard1", "shard2").exit_code == 1
+    assert (images_run(large.results()), large.results()["releases"]) == (
+        images_run(alone),
+        alone["releases"],
+    )
+
+
+@pytest.mark.parametrize(
+    "rule", ["limits]]\ntolerance = 0.005", 'require]]\nmetric = "recall"\nat_least = 0.995']
+)
+def test_a_hard_rule_is_decided_on_all_the_images(large, rule):
+    large.config(f'[[gate.{rule}\ndistortion = "resolution"\nlevel = 70', distortions=LEVELS, detector=CACHED)
+    large.model("if image.shape[:2] == (56, 84): return []")
+    [failed] = [level for level in run_gate("facegate.toml", quick=True).levels if level.failed]
+    assert (failed.level, failed.images) == (70, IMAGES)
+
+
+def test_a_quick_run_never_records(project):
+    assert project.run("--facegate-quick", "--snapshot-update").ret == pytest.ExitCode.USAGE_ERROR
+    assert project.cli("run", "--quick").exit_code == 1
+    assert project.baselines() == {}
+
+
+@given(st.integers(1, 300), st.integers(1, 25), st.integers(0, 3))
+def test_stages_grow_cover_every_image_and_give_each_level_at_least_eight(images, count, seed):
+    distortion = replace(DISTORTIONS["jpeg"], levels=tuple(range(1, count + 1)))
+    keys, first = [str(number) for number in range(images)], set()
+    for level in distortion.levels:
+        stages = [set(choose_images(keys, distortion, level, stage, seed)) for stage in range(LAST_STAGE + 1)]
+        assert stages[0] <= stages[1] <= stages[2] <= stages[3] == set(range(images))
+        assert len(stages[0]) >= min(8, images)
+        first |= stages[0]
+    assert len(first) == images
+
+
+@pytest.mark.parametrize(
+    "command", [["-m", "pytest"], ["-c", "import facegate.evaluation.cli as c; c.main()", "run"]]
+)
+def test_a_terminal_gets_one_bar_with_the_time_left(recorded, command):
+    recorded.model("time.sleep(0.2)")
+    ours, theirs = pty.openpty()
+    subprocess.run(["stty", "cols", "100", "rows", "30"], stdin=theirs, check=True)
+    with subprocess.Popen([sys.executable, *command], stdout=theirs, stderr=theirs) as run:
+        os.close(theirs)
+        shown = b""
+        with open(ours, "rb", buffering=0) as terminal, pytest.raises(OSError, match="Input/output"):  # noqa: PT012
+            while True:
+                shown += terminal.read(4096)
+    assert run.returncode == 0
+    [line] = [line for line in shown.split(b"\n") if b"%|" in line]
+    assert b"s left" in line
