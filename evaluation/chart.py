@@ -17,6 +17,10 @@ class Series:
     """Drawn faintly, behind the others."""
     failed: Sequence[float] = ()
     """The x values to mark as failed."""
+    breaks: Sequence[float] = ()
+    """The x values to mark as breaking points."""
+    operating_point: bool = False
+    """Whether only its last point is marked."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,7 @@ class Panel:
     """Of the x axis."""
     y_range: tuple[float, float] | None = (0, 1)
     error_bars: bool = False
+    x_range: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,18 @@ def draw_boxes(image: np.ndarray, boxes: Boxes, colour: tuple[int, int, int], th
         cv2.rectangle(image, (left, top), (right, bottom), colour, thickness)
 
 
+def single_out(image: np.ndarray, box: np.ndarray) -> None:
+    """Dim all but the box and a margin, and draw a dashed line around that."""
+    left, top, right, bottom = np.clip(np.rint(box + np.array([-4, -4, 4, 4])), 0, len(image) - 1).astype(int)
+    inside = image[top : bottom + 1, left : right + 1].copy()
+    image[:] = image * 0.55
+    outline = np.ones(inside.shape[:2], bool)
+    outline[1:-1, 1:-1] = False
+    dashes = np.indices(outline.shape).sum(axis=0) // 4 % 2 == 0
+    inside[outline & dashes], inside[outline & ~dashes] = LABEL, 0
+    image[top : bottom + 1, left : right + 1] = inside
+
+
 def view(
     image: np.ndarray, frame: tuple[int, int], window: Sequence[float], size: tuple[int, int]
 ) -> np.ndarray:

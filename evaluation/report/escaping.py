@@ -1,23 +1,42 @@
 """Users' names stay text in every output. The page's template escapes by itself."""
 
 import re
+from typing import TextIO
+
+from ..phrases import one_line
 
 Cell = str | float | None
 
 
-def one_line(text: str) -> str:
-    """Without control characters, which could steer a terminal, end a table's row or break XML."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+", " ", text)
+def printable(text: str, stream: TextIO) -> str:
+    """For a stream that may not be UTF-8, such as a pipe on Windows."""
+    encoding = stream.encoding or "utf-8"
+    if not encoding.lower().startswith("utf"):
+        text = text.replace("→", "->").replace("−", "-")
+    return text.encode(encoding, "backslashreplace").decode(encoding)
 
 
 def cell_text(cell: Cell) -> str:
     if cell is None:
         return "–"
-    return f"{cell:.3f}" if isinstance(cell, float) else one_line(str(cell))
+    if isinstance(cell, float):
+        return f"{round(cell, 3) + 0.0:.3f}"  # adding zero turns -0.0 into 0.0
+    return one_line(str(cell))
 
 
 def markdown(text: str) -> str:
-    text = one_line(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    """What stands in backticks is set as code, in which nothing has a meaning either."""
+    parts = re.split(r"`([^`|<>]+)`", one_line(text))
+    return "".join(f"`{part}`" if place % 2 else _escaped(part) for place, part in enumerate(parts))
+
+
+def markdown_code(text: str) -> str:
+    """A command that can be copied. One that could be taken for markup is escaped as text."""
+    return _escaped(one_line(text)) if re.search(r"[`<\[]", text) else f"`{one_line(text)}`"
+
+
+def _escaped(text: str) -> str:
+    text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     text = re.sub(
         r"[\\`*\[\]|~#$!]|(?<![^\W_])_|_(?![^\W_])|(?<=:)//|(?<=www)\.", lambda mark: "\\" + mark[0], text
     )

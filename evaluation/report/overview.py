@@ -1,238 +1,155 @@
-"""Results -> the figures and tables that every format shows."""
+"""Results, looked up by detector and distortion."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from statistics import fmean
 
-from ...distortions import CLEAN, Distortion
-from ..chart import Figure, Panel, Series, Table
-from ..gate.results import Judged, LevelResult, Results
-from ..metrics import AREA_METRICS, METRICS
-from ..metrics.robustness import breaking_points, mean_performance
-
-METRIC_NAMES = {
-    "area_iou": "area IoU",
-    "area_precision": "area precision",
-    "area_recall": "area recall",
-    "precision": "precision",
-    "recall": "recall",
-    "f1": "F1",
-    "ap50": "AP at IoU 0.5",
-    "false_positives_per_image": "false positives per image",
-    "aupr": "AUPR",
-}
+from ...distortions import CLEAN
+from ..config import Case, Curve
+from ..gate.judge import worst_result, worst_verdict
+from ..gate.messages import Wording
+from ..gate.results import CurveResult, Finding, LevelResult, ReleaseResult, Results, Verdict
+from ..metrics.robustness import breaking_points
+from .units import level_text
 
 
 class Overview:
     def __init__(self, results: Results) -> None:
         self.results = results
-        self.levels: dict[tuple[str, str], list[LevelResult]] = defaultdict(list)
-        """By detector and distortion."""
+        levels: dict[Curve, list[LevelResult]] = defaultdict(list)
         for level in results.levels:
-            self.levels[level.detector, level.distortion].append(level)
-        self.levels = dict(self.levels)
-        self.curves = {(curve.detector, curve.distortion): curve for curve in results.curves}
-        self.distortions: dict[str, Distortion] = {
+            levels[level.case.curve].append(level)
+        self.levels = dict(levels)
+        self.curves = {Curve(curve.detector, curve.distortion): curve for curve in results.curves}
+        self.distortions = {
             name: replace(CLEAN, name=name, **axis.model_dump()) for name, axis in results.distortions.items()
         }
-
-    def values(self, key: tuple[str, str], metric: str, side: str = "metrics") -> dict[float, float]:
-        """By level. `side` is "metrics" for the candidate's, or "baseline"."""
-        return {
-            level.level: getattr(level, side)[metric]
-            for level in self.levels.get(key, [])
-            if getattr(level, side)
-        }
-
-    def clean(self, detector: str, metric: str, side: str = "metrics") -> float | None:
-        return self.values((detector, "clean"), metric, side).get(0)
-
-    def breaking(self, key: tuple[str, str], side: str = "metrics") -> list[float] | None:
-        """None where the whole curve and the clean recall are not there to tell."""
-        recall, clean = self.values(key, "recall", side), self.clean(key[0], "recall", side)
-        distortion = self.distortions[key[1]]
-        if not clean or key[1] == "clean" or len(recall) < len(distortion.levels):
-            return None
-        return breaking_points(distortion, recall, clean)
-
-    def verdict(self, key: tuple[str, str]) -> str:
-        """Of the levels and the curve together."""
-        judged: list[Judged] = [*self.levels[key], *filter(None, [self.curves.get(key)])]
-        verdicts = {result.verdict for result in judged}
-        order = (
-            "error",
-            "not_comparable",
-            "no_baseline",
-            "regressed",
-            "skipped",
-            "recorded",
-            "improved",
-            "pass",
-        )
-        return next(verdict for verdict in order if verdict in verdicts).replace("skipped", "partial")
-
-    def _blamed(self, key: tuple[str, str]) -> bool:
-        """Whether the detector's release failed on this curve, or on all."""
-        detector, distortion = key
-        return any(
-            cause.distortion in (None, distortion)
-            for release in self.results.releases
-            if release.detector == detector
-            for cause in (*release.findings, *release.doubts)
+        self.wording = Wording(
+            labelled=results.labelled,
+            level=lambda distortion, level: level_text(results.distortions[distortion], level),
         )
 
     @cached_property
-    def regressions(self) -> list[list[LevelResult]]:
-        """Per curve that got worse, the levels with something to show, worst first."""
-        found = []
-        for key, levels in self.levels.items():
-            whole = (key in self.curves and self.curves[key].worse) or self._blamed(key)
-            shown = [level for level in levels if level.changes and (level.worse or level.unmet or whole)]
-            found.append(sorted(shown, key=lambda level: (not level.worse, -level.lost, -level.new_false)))
-        return list(filter(None, found))
-
-    @cached_property
-    def summary(self) -> Table:
-        rows = []
-        for key, levels in self.levels.items():
-            curve, distortion = self.values(key, "ap50"), self.distortions[key[1]]
-            clean = self.clean(key[0], "ap50")
-            mpc = mean_performance(distortion, curve) if len(curve) == len(distortion.levels) else None
-            mpc = clean if key[1] == "clean" else mpc
-            failed = f"{sum(level.failed for level in levels)} of {len(levels)}"
-            relative = mpc / clean if mpc is not None and clean else None
-            points = (_points(self.breaking(key, side)) for side in ("metrics", "baseline"))
-            rows.append([*key, self.verdict(key), failed, mpc, relative, *points])
-        columns = [
-            "Detector",
-            "Distortion",
-            "Verdict",
-            "Levels failed",
-            "mPC",
-            "rPC",
-            "Breaks at",
-            "Baseline broke at",
-        ]
-        note = (
-            "mPC: mean AP over the levels that change the image. rPC: mPC over the clean AP. "
-            "Breaks at: the level from which recall stays under half of its clean value."
-        )
-        return Table("summary", "Detectors and distortions", columns, rows, note)
-
-    @cached_property
-    def detectors(self) -> Table:
-        rows = []
-        for name, info in self.results.detectors.items():
-            times = [level.seconds_per_image for level in self.results.levels if level.detector == name]
-            clean = [level.seconds_per_image for level in self.levels.get((name, "clean"), [])]
-            seconds = [time for time in clean if time] or [time for time in times if time]
-            compared = any(level.baseline for level in self.results.levels if level.detector == name)
-            changes = "; ".join(info.changes) or ("nothing that facegate tracks" if compared else None)
-            rows.append(
-                [name, info.identity["kind"], f"{fmean(seconds) * 1000:.1f}" if seconds else None, changes]
-            )
-        columns = ["Detector", "Kind", "ms per image", "Changed since the baseline"]
-        return Table(
-            "detectors", "Detectors", columns, rows, "Times are of the detector alone, on clean images."
-        )
-
-    @cached_property
-    def groups(self) -> Table:
-        rows = [
-            [
-                curve.detector,
-                curve.distortion,
-                group.attribute,
-                group.value,
-                group.faces,
-                group.baseline,
-                group.recall,
-            ]
-            for curve in self.results.curves
-            for group in curve.groups
-        ]
-        columns = ["Detector", "Distortion", "Attribute", "Value", "Faces", "Baseline recall", "Recall"]
-        return Table("groups", "Recall by group, averaged over the levels", columns, rows)
-
-    @cached_property
-    def quality(self) -> tuple[list[Figure], list[Table]]:
-        """Recall against NIQE, over the levels that every detector ran."""
-        ran: dict[str, dict[tuple[str, float], list[tuple[float, int, int]]]] = defaultdict(dict)
-        for level in self.results.levels:
-            if level.quality:
-                ran[level.detector][level.distortion, level.level] = level.quality
-        shared = sorted(set.intersection(*map(set, ran.values()))) if ran else []
-        if not shared:
-            return [], []
-        from ..study import recall_against_niqe
-
-        rows = {name: [row for key in shared for row in levels[key]] for name, levels in ran.items()}
-        niqe, _, faces = zip(*next(iter(rows.values())), strict=True)
-        hits = {name: [row[1] for row in own] for name, own in rows.items()}
-        clean = {name: recall for name in ran if (recall := self.clean(name, "recall")) is not None}
-        figure, table = recall_against_niqe(
-            niqe, hits, faces, clean_recall=clean, fitted=self.results.fitted_niqe
-        )
-        return [figure], [table]
+    def releases(self) -> dict[str, ReleaseResult]:
+        """By detector. The first release of facegate wrote none, and its worst test then stands in."""
+        releases = {release.detector: release for release in self.results.releases}
+        for detector in dict.fromkeys(curve.detector for curve in self.levels):
+            if detector not in releases:
+                worst = worst_result(list(self.tests(detector)))
+                releases[detector] = ReleaseResult(
+                    detector=detector, verdict=worst.verdict, message=worst.message
+                )
+        return releases
 
     @property
-    def study_figures(self) -> list[Figure]:
-        return [*self.quality[0], *self.results.study_figures]
+    def baseline_name(self) -> str:
+        return self.results.reference or "baseline"
 
-    @property
-    def study_tables(self) -> list[Table]:
-        return [*self.results.study_tables, *self.quality[1]]
+    def curves_of(self, detector: str) -> list[Curve]:
+        return [curve for curve in self.levels if curve.detector == detector]
 
-    @property
-    def tables(self) -> list[Table]:
-        rows = [
-            [level.detector, level.distortion, level.level, level.verdict]
-            + [side.get(metric) for side in (level.metrics, level.baseline) for metric in METRICS]
-            for level in self.results.levels
-        ]
-        columns = [
-            "detector",
-            "distortion",
-            "level",
-            "verdict",
-            *METRICS,
-            *(f"baseline_{name}" for name in METRICS),
-        ]
+    def tests(self, detector: str) -> Iterator[CurveResult]:
+        """Its levels and curves."""
+        return (row for row in (*self.results.levels, *self.results.curves) if row.detector == detector)
+
+    def findings(self, detector: str) -> list[Finding]:
         return [
-            self.summary,
-            Table("levels", "", columns, rows),
-            self.groups,
-            self.detectors,
-            *self.study_tables,
+            finding for row in (self.releases[detector], *self.tests(detector)) for finding in row.findings
         ]
+
+    def clean(self, detector: str) -> LevelResult | None:
+        levels = self.levels.get(Curve(detector, "clean"))
+        return levels[0] if levels and levels[0].metrics else None
+
+    def values(self, curve: Curve, metric: str, *, baseline: bool = False) -> dict[float, float]:
+        """By level."""
+        sides = {level.level: level.baseline if baseline else level.metrics for level in self.levels[curve]}
+        return {level: metrics[metric] for level, metrics in sides.items() if metrics}
+
+    def breaking_points(self, curve: Curve, *, baseline: bool = False) -> list[float] | None:
+        """Both models are held to half of the baseline's clean recall. None where that cannot be told."""
+        clean, recall = self.clean(curve.detector), self.values(curve, "recall", baseline=baseline)
+        distortion = self.distortions[curve.distortion]
+        if clean is None or curve.distortion == "clean" or len(recall) < len(distortion.levels):
+            return None
+        full = (clean.baseline or clean.metrics)["recall"]
+        return breaking_points(distortion, recall, full) if full else None
+
+    def verdict(self, curve: Curve) -> Verdict:
+        """Of its levels, its own test, and what the release's test found on it."""
+        verdicts: list[Verdict] = [level.verdict for level in self.levels[curve]]
+        if curve in self.curves:
+            verdicts.append(self.curves[curve].verdict)
+        release = self.releases[curve.detector]
+        if release.failed and any(finding.distortion == curve.distortion for finding in release.findings):
+            verdicts.append("regressed")
+        if release.verdict == "inconclusive" and any(
+            one.distortion == curve.distortion for one in release.doubts
+        ):
+            verdicts.append("inconclusive")
+        return worst_verdict(verdicts)
+
+    def level_findings(self, level: LevelResult) -> list[Finding]:
+        """Its own, and those that the release's test has at this level."""
+        return level.findings + self._release_findings_by_level.get(level.case, [])
+
+    def level_verdict(self, level: LevelResult) -> Verdict:
+        blamed = level.verdict in ("pass", "improved") and level.case in self._release_findings_by_level
+        return "regressed" if blamed else level.verdict
+
+    @cached_property
+    def _release_findings_by_level(self) -> dict[Case, list[Finding]]:
+        findings = defaultdict(list)
+        for release in self.results.releases:
+            for finding in release.findings if release.failed else []:
+                if finding.distortion and finding.level is not None:
+                    findings[Case(Curve(release.detector, finding.distortion), finding.level)].append(finding)
+        return dict(findings)
+
+    def failed_metrics(self, level: LevelResult) -> set[str]:
+        if self.level_verdict(level) != "regressed":
+            return set()
+        return {*level.worse, *(finding.metric for finding in self.level_findings(level))}
+
+    def is_estimate(self, level: LevelResult) -> bool:
+        return level.images is not None and 0 < level.images < self.results.dataset["images"]
+
+    def changes_the_image(self, case: Case) -> bool:
+        """`clean` counts. A level that only repeats it does not."""
+        return case.curve.distortion == "clean" or not self.distortions[case.curve.distortion].is_identity(
+            case.level
+        )
+
+    @cached_property
+    def worse_levels(self) -> dict[Curve, list[LevelResult]]:
+        """Per curve that got worse, the levels with something to show, worst first. `clean` is first."""
+        found = {}
+        for curve, levels in self.levels.items():
+            release, own = self.releases[curve.detector], self.curves.get(curve)
+            blamed = any(
+                one.distortion in (None, curve.distortion) for one in (*release.findings, *release.doubts)
+            )
+            disputed = curve.distortion == "clean" and not self.results.labelled
+            whole = blamed or disputed or bool(own and own.worse)
+            shown = [
+                level
+                for level in levels
+                if level.changes
+                and self.changes_the_image(level.case)
+                and (whole or level.worse or level.unmet)
+            ]
+            if shown:
+                found[curve] = sorted(shown, key=_harm, reverse=True)
+        order = sorted(found, key=lambda curve: (curve.distortion == "clean", _harm(found[curve][0])))
+        return {curve: found[curve] for curve in reversed(order)}
 
     @cached_property
     def plotted(self) -> list[str]:
-        return list(
-            dict.fromkeys(key[1] for key in self.levels if key[1] != "clean" and self.values(key, "recall"))
-        )
-
-    @property
-    def figures(self) -> list[Figure]:
-        return [*(self.sensitivity(name, AREA_METRICS) for name in self.plotted), *self.study_figures]
-
-    def sensitivity(self, distortion: str, metrics: tuple[str, ...]) -> Figure:
-        """With the area metrics, a figure of the first paper."""
-        axis, panels = self.distortions[distortion], []
-        for metric in metrics:
-            series = []
-            for key in (key for key in self.levels if key[1] == distortion):
-                levels = [level for level in self.levels[key] if level.metrics]
-                now, before = self.values(key, metric), self.values(key, metric, "baseline")
-                if before:
-                    series.append(Series(key[0], [*before], [*before.values()], baseline=True))
-                spread = [level.spread[metric] for level in levels if metric in level.spread]
-                failed = [level.level for level in levels if level.verdict == "regressed"]
-                series.append(Series(key[0], [*now], [*now.values()], spread, failed=failed))
-            panels.append(Panel(axis.unit, METRIC_NAMES[metric], series, axis.logarithmic))
-        return Figure(distortion, distortion, panels)
+        """The distortions that have a curve to draw."""
+        names = (curve.distortion for curve in self.levels if self.values(curve, "recall"))
+        return [name for name in dict.fromkeys(names) if name != "clean"]
 
 
-def _points(points: list[float] | None) -> str | None:
-    return None if points is None else " and ".join(map(str, points)) or "never"
+def _harm(level: LevelResult) -> tuple[bool, float, int]:
+    return bool(level.worse), (level.lost - level.gained) / (level.images or 1), level.new_false

@@ -1,83 +1,91 @@
-"""index.html: one file, with no script and nothing to fetch."""
+"""index.html: one file, with nothing to fetch."""
 
-import math
+import base64
+import hashlib
+import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
 
-from ..chart import Panel
-from ..gate.results import GroupRecall
-from ..metrics import AREA_METRICS
+from ..chart import Figure
+from . import units
 from .escaping import cell_text
-from .overview import METRIC_NAMES, Overview
+from .group_grid import group_grids
+from .level_rows import metric_rows
+from .overview import Overview
 from .pictures import Pictures
-from .style import assign_styles, x_axis, y_axis
-from .wording import blindness_sentences, title, verdict_sentences
+from .plots import Drawing
+from .run_facts import run_sentences
+from .study_part import GLOSSARY, StudyPart
+from .style import GRID, INK, assign_styles
+from .tables import VERDICT_WORDS, detectors_table, main_table, ranking_table, robustness_table
+from .verdict import answers, title
 
-MARKED_GROUP_DROP = 0.02
-
-
-class Frame:
-    """A panel's values -> the coordinates of its SVG. Panels are drawn one by one so that they can wrap."""
-
-    left, right, top, bottom = 44, 332, 8, 196
-
-    def __init__(self, panel: Panel) -> None:
-        self.horizontal, self.vertical = x_axis(panel), y_axis(panel)
-
-    def x(self, value: float) -> float:
-        low, high, _, logarithmic = self.horizontal
-        share = math.log(value / low, high / low) if logarithmic else (value - low) / (high - low)
-        return round(self.left + share * (self.right - self.left), 1)
-
-    def y(self, value: float) -> float:
-        low, high, _ = self.vertical
-        return round(self.bottom - min(max((value - low) / (high - low), 0), 1) * (self.bottom - self.top), 1)
-
-    def points(self, xs: list[float], ys: list[float], spread: list[float] | None = None) -> str:
-        """A line, or with `spread` the outline of the band around it."""
-        pairs = list(zip(xs, ys, strict=True))
-        if spread:
-            edges = [[(x, y + sign * s) for (x, y), s in zip(pairs, spread, strict=True)] for sign in (1, -1)]
-            pairs = edges[0] + edges[1][::-1]
-        return " ".join(f"{self.x(x)},{self.y(y)}" for x, y in pairs)
+_TEMPLATES = Path(__file__).parent / "templates"
 
 
-def _group_grids(overview: Overview) -> dict[str, tuple[list[str], list[tuple[GroupRecall, ...]]]]:
-    """Per detector: its distortions, and for each group of faces a row across them."""
-    grids = {}
-    for name in overview.results.detectors:
-        curves = [curve for curve in overview.results.curves if curve.detector == name and curve.groups]
-        if curves:
-            rows = list(zip(*(curve.groups for curve in curves), strict=True))
-            grids[name] = [curve.distortion for curve in curves], rows
-    return grids
-
-
-def render_page(overview: Overview, pictures: Pictures) -> str:
+def render_page(
+    overview: Overview,
+    figures: Sequence[Figure],
+    study: StudyPart,
+    drawings: Mapping[str, Drawing],
+    pictures: Pictures,
+) -> str:
     environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parent / "templates"),
+        loader=FileSystemLoader(_TEMPLATES),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["cell"] = cell_text
-    results = overview.results
-    figures = [
-        overview.sensitivity(name, (*AREA_METRICS, "recall", "f1", "ap50")) for name in overview.plotted
-    ]
-    environment.globals.update(Frame=Frame, styles=assign_styles([*figures, *overview.study_figures]))
-    return environment.get_template("index.html").render(
-        overview=overview,
-        results=results,
-        title=title(overview),
-        sentences=verdict_sentences(overview),
-        notes=[*blindness_sentences(overview), *results.notes],
-        numbers={level.case: number for number, level in enumerate(results.levels)},
-        figures=figures,
-        pictures=pictures,
-        group_grids=_group_grids(overview),
-        marked_drop=MARKED_GROUP_DROP,
-        metric_names=METRIC_NAMES,
+    environment.filters.update(
+        cell=cell_text, prose=_prose, percent=units.percent, points=units.points, signed=units.signed
     )
+    environment.globals.update(
+        drawings=drawings,
+        drawing_ids={name: f"drawing-{number}" for number, name in enumerate(drawings)},
+        embedded=_embedded,
+        styles=assign_styles([*figures, *study.figures]),
+        verdict_words=VERDICT_WORDS,
+        overview=overview,
+        results=overview.results,
+        pictures=pictures,
+        metric_rows=metric_rows,
+        numbers={level.case: number for number, level in enumerate(overview.results.levels)},
+    )
+    script = (_TEMPLATES / "page.js").read_text(encoding="utf-8")
+    return environment.get_template("index.html").render(
+        title=title(overview),
+        answers=answers(overview),
+        run_sentences=run_sentences(overview),
+        main_table=main_table(overview),
+        ranking=ranking_table(overview),
+        closing_tables=[robustness_table(overview), detectors_table(overview)],
+        figures=figures,
+        group_grids=group_grids(overview),
+        study=study,
+        glossary=GLOSSARY,
+        script=Markup(script),
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+
+
+def _prose(text: str) -> Markup:
+    """Escaped, with what stands in backticks set as code."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+
+
+def _embedded(drawing: Drawing) -> Markup:
+    """The drawing's shapes in the page's own ink. matplotlib has escaped its text."""
+    shapes = drawing.svg[drawing.svg.index('<g id="figure_1">') : drawing.svg.rindex("</svg>")]
+    shapes = re.sub(r'<g id="[\w.]+"', "<g", shapes)
+    shapes = shapes.replace("fill: #ffffff", "fill: none").replace(f": {INK}", ": currentColor")
+    shapes = shapes.replace(f": {GRID}", ": var(--rule)")
+    shapes = re.sub(r"font-family: [^;\"]*|(?<=px )'DejaVu Sans'[^;\"]*", _page_font, shapes)
+    return Markup(re.sub(r"\s*\n\s*", " ", shapes))
+
+
+def _page_font(found: re.Match[str]) -> str:
+    return "font-family: inherit" if found[0].startswith("font-family") else "sans-serif"

@@ -9,6 +9,7 @@ from itertools import zip_longest
 import cv2
 import numpy as np
 
+from ...detectors.boxes import iou
 from ..baselines import describe_dataset, image_ids
 from ..config import Case, Config
 from ..datasets import Sample
@@ -25,6 +26,7 @@ MOST_CROPS = 1200
 """With `MOST_PIXELS`, what keeps the page small and quick to make however much has failed."""
 MOST_PIXELS = 600e6
 _CROPS_PER_LEVEL = 12
+_SAME_SPOT = 0.25
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,8 @@ class Crop:
     image: str
     kind: str
     uri: str
+    scores: str
+    """Of the boxes on it, before and now."""
 
 
 @dataclass
@@ -72,8 +76,8 @@ def _strips(overview: Overview, images: DistortedImages) -> dict[str, list[tuple
     def suitability(sample: Sample) -> tuple[bool, float]:
         return len(sample.faces) == 1, -abs(np.diff(sample.faces[:, 1::2]).max() / sample.height - 0.3)
 
-    sample = max((sample for sample in images.dataset.samples if len(sample.faces)), key=suitability)
-    face, strips = int(np.diff(sample.faces[:, 1::2]).argmax()), {}
+    with_faces = [sample for sample in images.dataset.samples if len(sample.faces)]
+    sample, strips = max(with_faces, key=suitability) if with_faces else images.dataset.samples[0], {}
     for name in overview.plotted:
         levels, strips[name] = overview.distortions[name].levels, []
         for index in np.linspace(0, len(levels) - 1, min(STRIP_LENGTH, len(levels))).round().astype(int):
@@ -81,7 +85,11 @@ def _strips(overview: Overview, images: DistortedImages) -> dict[str, list[tuple
                 images.image(sample, name, levels[index]),
                 images.labels(sample, name, levels[index]),
             )
-            window = drawing.around(frame.faces[face].tolist()).tolist()
+            window = drawing.around((0, 0, frame.width, frame.height), margin=0.5).tolist()
+            if with_faces:
+                window = drawing.around(
+                    frame.faces[np.diff(sample.faces[:, 1::2]).argmax()].tolist()
+                ).tolist()
             strips[name].append(
                 (levels[index], _uri(drawing.view(image, (frame.width, frame.height), window, (SIDE, SIDE))))
             )
@@ -100,7 +108,7 @@ def _choose(overview: Overview, images: DistortedImages) -> dict[_Job, _Wanted]:
     """
     samples = {sample.name: sample for sample in images.dataset.samples}
     ordered: list[LevelResult] = [
-        level for turn in zip_longest(*overview.regressions) for level in turn if level
+        level for turn in zip_longest(*overview.worse_levels.values()) for level in turn if level
     ][:MOST_CROPS]
     room = {level.case: min(_CROPS_PER_LEVEL, MOST_CROPS // len(ordered)) for level in ordered}
     jobs: dict[_Job, _Wanted] = {}
@@ -112,7 +120,8 @@ def _choose(overview: Overview, images: DistortedImages) -> dict[_Job, _Wanted]:
                 job = sample, level.distortion, level.level
                 if job not in jobs and pixels > MOST_PIXELS:
                     continue
-                pixels += sample.width * sample.height * (job not in jobs)
+                if job not in jobs:
+                    pixels += sample.width * sample.height
                 count = min(count, room[level.case])
                 room[level.case] -= count
                 jobs.setdefault(job, []).append((level.case, change, count))
@@ -122,18 +131,35 @@ def _choose(overview: Overview, images: DistortedImages) -> dict[_Job, _Wanted]:
 def _crops(images: DistortedImages, job: _Job, wanted: _Wanted) -> list[tuple[Case, Crop]]:
     image, frame, size, crops = images.image(*job), images.labels(*job), (SIDE, SIDE), []
     for case, change, count in wanted:
+        kinds = "lost face", "new false box"
+        if case.curve.distortion == "clean" and not images.dataset.labelled:
+            kinds = "only before", "only now"
         turns = zip_longest(
-            (("lost face", box) for box in change.lost_faces),
-            (("new false box", box) for box in change.false_boxes),
+            ((kinds[0], box) for box in change.lost_faces), ((kinds[1], box) for box in change.false_boxes)
         )
         for kind, box in [entry for turn in turns for entry in turn if entry][:count]:
             window = drawing.around(box).tolist()
             crop = drawing.view(image, (frame.width, frame.height), window, size)
-            for boxes, colour, thickness in (
-                (frame.faces, drawing.LABEL, 1),
-                (change.old_boxes, drawing.OLD, 2),
-                (change.new_boxes, drawing.NEW, 2),
+            drawing.single_out(crop, drawing.into_view([box], window, size)[0])
+            scores = []
+            for boxes, own_scores, colour in (
+                (change.old_boxes, change.old_scores, drawing.OLD),
+                (change.new_boxes, change.new_scores, drawing.NEW),
             ):
-                drawing.draw_boxes(crop, drawing.into_view(boxes, window, size), colour, thickness)
-            crops.append((case, Crop(change.image, kind, _uri(crop))))
+                nearest = _nearest(box, boxes)
+                if nearest is not None:
+                    drawing.draw_boxes(crop, drawing.into_view([boxes[nearest]], window, size), colour, 2)
+                scores.append("none" if nearest is None or not own_scores else f"{own_scores[nearest]:.2f}")
+            has_scores = change.old_scores or change.new_scores
+            crops.append(
+                (case, Crop(change.image, kind, _uri(crop), " → ".join(scores) if has_scores else ""))
+            )
     return crops
+
+
+def _nearest(box: list[float], boxes: list[list[float]]) -> int | None:
+    """The one that is on the same spot, and not on a neighbour in a crowd."""
+    if not boxes:
+        return None
+    [overlaps] = iou(np.array([box]), np.array(boxes))
+    return int(overlaps.argmax()) if overlaps.max() > _SAME_SPOT else None

@@ -1,9 +1,11 @@
-"""Figures as PNG and SVG files."""
+"""Figures, drawn by matplotlib. The files and the page all come from here."""
 
 import io
+import math
 import warnings
 from collections.abc import Mapping
 from textwrap import fill
+from typing import Any, NamedTuple
 
 import matplotlib
 import numpy as np
@@ -13,9 +15,9 @@ from matplotlib.figure import Figure as Canvas
 from matplotlib.lines import Line2D
 from PIL import Image
 
-from ..chart import Figure, Panel
-from .escaping import one_line
-from .style import FAILED, x_axis, y_axis
+from ..chart import Figure, Panel, Series
+from ..phrases import one_line
+from .style import GRID, INK, Style, x_axis, y_axis
 
 _SETTINGS = {
     "font.size": 9,
@@ -26,85 +28,131 @@ _SETTINGS = {
     "savefig.bbox": None,
     "figure.autolayout": False,
     "figure.constrained_layout.use": False,
+    "axes.facecolor": "none",
+    "axes.edgecolor": GRID,
+    "xtick.bottom": False,
+    "ytick.left": False,
+    **dict.fromkeys(("text.color", "axes.labelcolor", "xtick.color", "ytick.color"), INK),
 }
-_PANEL_INCHES = 3.9
-Styles = Mapping[str, tuple[str, str]]
+_PANEL_WIDTH, _PANEL_HEIGHT, _TITLE_HEIGHT = 3.7, 2.8, 0.4
+"""In inches, as are all the lengths here."""
+_PANELS_PER_ROW = 3
+_POINTS_PER_INCH = 72
+_BREAK: dict[str, Any] = {"marker": "v", "markersize": 8, "linestyle": ""}
+_CROSS: dict[str, Any] = {"color": INK, "marker": "x", "linestyle": ""}
 
 
-def draw(figure: Figure, styles: Styles) -> tuple[bytes, bytes]:
-    """The PNG and the SVG. The layout is fixed, since measuring it would take as long as drawing."""
-    with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():  # pyright: ignore[reportArgumentType]
+class Drawing(NamedTuple):
+    png: bytes
+    svg: str
+    panels: list[tuple[float, float, float, float]]
+    """Where each lies in the SVG: left, top, width and height."""
+
+
+def draw(figure: Figure, styles: Mapping[str, Style]) -> Drawing:
+    """The layout is fixed, since measuring it would take as long as drawing."""
+    with matplotlib.rc_context(), warnings.catch_warnings():
+        matplotlib.rcdefaults()
+        matplotlib.rcParams.update(_SETTINGS)  # pyright: ignore[reportArgumentType, reportCallIssue]
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        width = _PANEL_INCHES * max(len(figure.panels), 1.7)
+        columns = min(len(figure.panels), _PANELS_PER_ROW)
+        width = _PANEL_WIDTH * max(columns, 1.6)
         entries = _legend(figure, styles)
-        columns = max(1, int(width / (0.6 + 0.07 * max(map(len, entries), default=0))))
+        legend_columns = max(1, int(width / (0.6 + 0.07 * max(map(len, entries), default=0))))
         note = fill(one_line(figure.note), int(width * 17))
-        below = 0.6 + 0.2 * -(-len(entries) // columns)
-        foot = 0.14 * len(note.splitlines())
-        height = 3.1 + below + foot
-        canvas = Canvas(figsize=(width, height), dpi=110)
+        note_height = 0.14 * len(note.splitlines())
+        height = _TITLE_HEIGHT + _PANEL_HEIGHT * math.ceil(len(figure.panels) / columns)
+        height += 0.2 + 0.2 * math.ceil(len(entries) / legend_columns) + note_height
+
+        canvas = Canvas(figsize=(width, height), dpi=100)
         renderer = FigureCanvasAgg(canvas)
         canvas.text(0.5, 1 - 0.27 / height, one_line(figure.title), ha="center", size=11)
         canvas.text(0.5, 0.04 / height, note, ha="center", va="bottom", size=7.5)
+        places = []
         for index, panel in enumerate(figure.panels):
-            share = 1 / len(figure.panels)
-            box = (index * share + 0.65 / width, (below + foot) / height, share - 0.8 / width, 2.7 / height)
-            _draw_panel(canvas.add_axes(box), panel, styles)
+            row, column = divmod(index, columns)
+            left = (width - columns * _PANEL_WIDTH) / 2 + column * _PANEL_WIDTH
+            top = _TITLE_HEIGHT + row * _PANEL_HEIGHT
+            places.append(tuple(_POINTS_PER_INCH * side for side in (left, top, _PANEL_WIDTH, _PANEL_HEIGHT)))
+            inner = np.array(
+                [left + 0.6, height - top - _PANEL_HEIGHT + 0.5, _PANEL_WIDTH - 0.75, _PANEL_HEIGHT - 0.6]
+            )
+            _draw_panel(canvas.add_axes(tuple(inner / (width, height, width, height))), panel, styles)
         if entries:
-            anchor = (0.5, foot / height)
+            anchor = 0.5, note_height / height
             canvas.legend(
                 entries.values(),
                 entries,
                 loc="lower center",
                 bbox_to_anchor=anchor,
-                ncols=columns,
+                ncols=legend_columns,
                 frameon=False,
             )
-        png, svg = io.BytesIO(), io.BytesIO()
+
+        png, svg = io.BytesIO(), io.StringIO()
         renderer.draw()
-        Image.fromarray(np.asarray(renderer.buffer_rgba())).convert("RGB").save(png, "PNG", compress_level=3)
+        Image.fromarray(np.asarray(renderer.buffer_rgba())).convert("RGB").save(png, "PNG", compress_level=1)
         canvas.savefig(svg, format="svg", metadata={"Date": None})
-    return png.getvalue(), svg.getvalue()
+    return Drawing(png.getvalue(), svg.getvalue(), places)
 
 
-def _legend(figure: Figure, styles: Styles) -> dict[str, Line2D]:
+def _legend(figure: Figure, styles: Mapping[str, Style]) -> dict[str, Line2D]:
     lines = [line for panel in figure.panels for line in panel.series]
     entries = {}
-    for line in lines:
-        colour, marker = styles[line.label]
-        entries[f" {one_line(line.label)[:60]}"] = Line2D([], [], color=colour, marker=marker, markersize=4)
+    for line in lines:  # the space keeps matplotlib from hiding a name that starts with an underscore
+        style = styles[line.label]
+        entries[f" {one_line(line.label)[:60]}"] = Line2D(
+            [], [], color=style.colour, marker=style.marker, markersize=4
+        )
     if any(line.baseline for line in lines):
-        entries["baseline"] = Line2D([], [], color="grey", linestyle="--", alpha=0.6)
+        entries["baseline"] = Line2D([], [], color="grey", linestyle="--")
     if any(line.failed for line in lines):
-        entries["failed level"] = Line2D([], [], color=FAILED, marker="x", linestyle="")
+        entries["failed on this metric"] = Line2D([], [], **_CROSS)
+    if any(line.breaks for line in lines):
+        entries["breaking point"] = Line2D([], [], color="grey", **_BREAK)
     return entries
 
 
-def _draw_panel(axes: Axes, panel: Panel, styles: Styles) -> None:
-    left, right, x_ticks, logarithmic = x_axis(panel)
-    bottom, top, y_ticks = y_axis(panel)
-    if logarithmic:
+def _draw_panel(axes: Axes, panel: Panel, styles: Mapping[str, Style]) -> None:
+    x, y = x_axis(panel), y_axis(panel)
+    if x.logarithmic:
         axes.set_xscale("log")
         axes.minorticks_off()
-    axes.set(xlim=(left, right), ylim=(bottom, top), xlabel=one_line(panel.x_label), ylabel=panel.y_label)
-    axes.set_xticks(x_ticks, [f"{tick:g}" for tick in x_ticks])
-    axes.set_yticks(y_ticks, [f"{tick:g}" for tick in y_ticks])
-    axes.xaxis.set_label_coords(0.5, -0.11)
-    axes.yaxis.set_label_coords(-0.42 / (axes.get_position().width * axes.figure.get_figwidth()), 0.5)  # pyright: ignore
+    axes.set(xlim=(x.low, x.high), ylim=(y.low, y.high), xlabel=one_line(panel.x_label), ylabel=panel.y_label)
+    axes.set_xticks(x.ticks, [f"{tick:g}" for tick in x.ticks])
+    axes.set_yticks(y.ticks, [f"{tick:g}" for tick in y.ticks])
+    axes.xaxis.set_label_coords(0.5, -0.12)
+    axes.yaxis.set_label_coords(-0.135, 0.5)
     axes.set_title("", y=1)  # a given position spares the search for one
-    axes.grid(color="#e5e5e5", linewidth=0.6)
+    axes.grid(color=GRID, linewidth=0.6)
     axes.set_axisbelow(True)
     for line in panel.series:
-        colour, marker = styles[line.label]
-        x, y, spread = np.array(line.x), np.array(line.y), np.array(line.spread)
-        if line.baseline:
-            axes.plot(x, y, color=colour, linestyle="--", linewidth=1.2, alpha=0.55, zorder=1.5)
-            continue
-        axes.plot(x, y, color=colour, marker=marker, markersize=3, linewidth=1.4)
-        if len(spread) and (panel.error_bars or len(x) == 1):
-            axes.vlines(x, y - spread, y + spread, color=colour, linewidth=0.9)
-        elif len(spread):
-            axes.fill_between(x, y - spread, y + spread, color=colour, alpha=0.14, linewidth=0)
-        if line.failed:
-            failed = np.isin(x, line.failed)
-            axes.plot(x[failed], y[failed], color=FAILED, marker="x", linestyle="", zorder=3)
+        _draw_series(axes, line, styles[line.label], error_bars=panel.error_bars)
+
+
+def _draw_series(axes: Axes, line: Series, style: Style, *, error_bars: bool) -> None:
+    x, y, spread, colour = np.array(line.x), np.array(line.y), np.array(line.spread), style.colour
+    if line.baseline:
+        axes.plot(x, y, color=colour, linestyle="--", linewidth=1.2, alpha=0.7, zorder=1.5)
+    else:
+        axes.plot(
+            x,
+            y,
+            color=colour,
+            marker="" if line.operating_point else style.marker,
+            markersize=3,
+            linewidth=1.4,
+        )
+    if spread.any() and (error_bars or len(x) == 1):
+        axes.vlines(x, y - spread, y + spread, color=colour, linewidth=0.9)
+    elif spread.any():
+        axes.fill_between(x, y - spread, y + spread, color=colour, alpha=0.16, linewidth=0)
+    face = "none" if line.baseline else colour
+    if line.operating_point:
+        axes.plot(x[-1:], y[-1:], color=colour, marker="o", markersize=7, markerfacecolor=face)
+    if line.breaks:
+        broken = np.isin(x, line.breaks)
+        axes.plot(x[broken], y[broken] + 0.06, color=colour, markerfacecolor=face, **_BREAK)
+    if line.failed:
+        failed = np.isin(x, line.failed)
+        axes.plot(x[failed], y[failed], zorder=3, **_CROSS)

@@ -104,7 +104,9 @@ class StudyAddon:
         }
         if packed := {(case.curve.distortion, case.level): scores for case, scores in attachments.items()}:
             scores = {level: LevelScores.from_bytes(packed[level]) for level in sorted(packed)}
-            update["study_figures"], update["study_tables"] = study_outputs(scores)
+            update["study_figures"], update["study_tables"], update["study_conclusion"] = study_outputs(
+                scores
+            )
         return results.model_copy(update=update)
 
     @cached_property

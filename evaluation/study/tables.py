@@ -10,7 +10,7 @@ from .bins import FITTED_NOTE, highest_niqe
 from .findings import Findings
 from .plan import CLEAN, DESCRIPTORS, GENERAL, LABELS, SPECIFIC, Level
 
-FLOOR = 0.8
+FLOOR_SHARE = 0.75
 _COMPARISON = ["HOG", "QualHOG", "Difference", "±"]
 _INTERVAL = "A difference is QualHOG − HOG, and ± is half its 95% interval, paired over images."
 
@@ -19,6 +19,21 @@ def study_tables(findings: Findings) -> list[Table]:
     """Those that have a row to show. The first is the summary."""
     tables = (make(findings) for make in (_summary, _best_specific, _niqe_limits, _by_level, _by_model))
     return [table for table in tables if table.rows]
+
+
+def study_conclusion(findings: Findings) -> str:
+    """Which descriptor wins on the distorted images, in a sentence."""
+    levels, parts = findings.levels(None), []
+    for name in _pairs(findings, GENERAL) if levels else []:
+        hog, qualhog, difference, margin = _compare(findings, name, name, levels)
+        if abs(difference) <= margin:
+            outcome = f"QualHOG-{name} and HOG-{name} cannot be told apart"
+        elif difference > 0:
+            outcome = f"QualHOG-{name} beats HOG-{name}"
+        else:
+            outcome = f"QualHOG-{name} loses to HOG-{name}"
+        parts.append(f"{outcome} (AUPR {qualhog:.3f} against {hog:.3f})")
+    return f"In the study, on distorted images, {', and '.join(parts)}." if parts else ""
 
 
 def _summary(findings: Findings) -> Table:
@@ -54,18 +69,26 @@ def _best_specific(findings: Findings) -> Table:
 
 
 def _niqe_limits(findings: Findings) -> Table:
+    """The floor is the same for all models, and low enough for each to start above it."""
     models = [f"{descriptor}-{name}" for name in _pairs(findings, GENERAL) for descriptor in DESCRIPTORS]
     rows = []
     for label, distortion in _groups(findings).items():
         curves = [findings.curve(model, distortion) for model in models]
         if any(curve.niqe for curve in curves):
-            rows.append([label, *(highest_niqe(curve.niqe, curve.aupr, FLOOR) for curve in curves)])
+            floor = round(FLOOR_SHARE * min(curve.aupr[0] for curve in curves if curve.aupr), 2)
+            rows.append(
+                [label, f"{floor:.2f}", *(highest_niqe(curve.niqe, curve.aupr, floor) for curve in curves)]
+            )
+    note = (
+        f"A higher NIQE is a worse image, so more is better here. The floor is {FLOOR_SHARE:.0%} of the "
+        "weakest model's AUPR on the best images, and ≥ means that a model never falls under it."
+    )
     return Table(
         "aupr-niqe-limits",
-        f"QualHOG vs HOG: the highest NIQE at which AUPR stays at {FLOOR}",
-        ["Test set", *models],
+        "QualHOG vs HOG: up to which NIQE the AUPR stays over a floor",
+        ["Test set", "Floor", *models],
         rows,
-        f"A dash: not even in the best bin. {findings.note(None) if rows else ''}".strip(),
+        f"{note} {findings.note(None) if rows else ''}".strip(),
     )
 
 

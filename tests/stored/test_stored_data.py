@@ -41,7 +41,7 @@ def test_results(tmp_path):
     results = read_results(FORMAT_1 / "results.json")
     assert (len(results.levels), len(results.aupr), results.passed) == (3, 6, True)
     write_report(results, tmp_path)
-    assert "6 of 6 curves recorded" in (tmp_path / "index.html").read_text(encoding="utf-8")
+    assert "2 of 2 curves recorded" in (tmp_path / "index.html").read_text(encoding="utf-8")
 
 
 @pytest.fixture

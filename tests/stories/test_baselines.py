@@ -48,7 +48,7 @@ def test_a_partial_update_replaces_only_whole_curves_and_fails(project):
 
     result = project.fails(arguments=["--snapshot-update", "-k", "jpeg or occlusion-20"])
     result.stdout.fnmatch_lines(
-        ["*Not recorded*candidate under occlusion*", "*Better: candidate under jpeg*"]
+        ["*Not recorded*candidate under occlusion*", "*better than the old baseline under jpeg*"]
     )
     assert changed_curves(before, project.baselines()) == {"jpeg.json"}
     assert len(project.baselines()) == len(before)

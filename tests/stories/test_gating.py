@@ -23,7 +23,7 @@ def test_the_same_model_passes_a_worse_one_fails_and_a_better_one_passes(project
     assert project.verdicts() == {"pass"}
 
     project.model("boxes = boxes[2:]")
-    result = project.fails(arguments=[workers, "--junitxml=junit.xml"])
+    result = project.fails(arguments=[workers, "-v", "--junitxml=junit.xml"])
     assert result.ret == 1
     result.assert_outcomes(failed=6)
     result.stdout.fnmatch_lines(
@@ -64,7 +64,9 @@ def test_a_small_steady_loss_fails_no_level_and_lf_runs_its_curve_again(project)
     project.record()
     # It draws one face a row short: under what a level may lose, and over what a curve may.
     project.model("max(boxes, key=lambda box: box[4])[3] -= 1")
-    project.fails("candidate under brightness regressed on average").assert_outcomes(passed=4, failed=3)
+    project.fails("candidate under brightness regressed on average", arguments=["-v"]).assert_outcomes(
+        passed=4, failed=3
+    )
     assert project.results()["inferences"] == 48
     project.fails("regressed", arguments=["-k", "test_level"]).assert_outcomes(passed=4)
 
@@ -82,7 +84,7 @@ def test_a_small_steady_loss_fails_no_level_and_lf_runs_its_curve_again(project)
 def test_a_curve_of_which_only_part_was_selected_is_skipped(recorded):
     result = recorded.run("-k", "jpeg and not 90", "-rs")
     result.assert_outcomes(passed=1, skipped=1)
-    result.stdout.fnmatch_lines(["Passed, in part*", "SKIPPED*only some of its levels were selected*"])
+    result.stdout.fnmatch_lines(["SKIPPED*only some of its levels were selected*", "Passed, in part*"])
 
 
 def test_a_number_is_a_hard_limit_that_can_be_set_per_distortion_and_metric(recorded):
@@ -92,7 +94,7 @@ def test_a_number_is_a_hard_limit_that_can_be_set_per_distortion_and_metric(reco
     recorded.config(
         '[gate]\ntolerance = 0.6\n[[gate.limits]]\ndistortion = "jpeg"\nmetric = "recall"\ntolerance = 0.3'
     )
-    recorded.fails("allowed drop 0.300").assert_outcomes(passed=2, failed=4)
+    recorded.fails("allowed drop 0.300", arguments=["-v"]).assert_outcomes(passed=2, failed=4)
     assert recorded.results()["levels"][1]["worse"] == ["recall"]
 
 

@@ -65,7 +65,7 @@ def test_ctrl_c_while_plotting(recorded, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("facegate.evaluation.report.outputs", interrupt)
+    monkeypatch.setattr("facegate.evaluation.report.outputs.draw", interrupt)
     result = recorded.run()
     assert result.ret == pytest.ExitCode.INTERRUPTED
     assert "Traceback" not in result.stdout.str() + result.stderr.str()

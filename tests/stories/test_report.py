@@ -3,12 +3,16 @@
 import csv
 import json
 import shlex
-import shutil
 import subprocess
+import sys
 import xml.etree.ElementTree as ElementTree
 from html.parser import HTMLParser
 
 import pytest
+
+from facegate.evaluation.gate.results import read_results
+from facegate.evaluation.report.figures import sensitivity_figure
+from facegate.evaluation.report.overview import Overview
 
 LOSES_THE_SMALL_FACE = "boxes = [box for box in boxes if box[0] > image.shape[1] / 4 or image.shape[0] > 50]"
 
@@ -25,50 +29,88 @@ def regressed(project):
 def test_the_verdict_is_a_sentence_and_the_loss_is_seen_in_its_group(regressed, monkeypatch):
     monkeypatch.setenv("GITHUB_STEP_SUMMARY", "step.md")
     regressed.write("step.md", "earlier\n")
-    regressed.fails("candidate regressed under resolution from 51 down; at ", "module model: changed")
+    regressed.fails("candidate regressed under resolution, from 51% down.", "module model: changed")
     summary = (regressed.path / "facegate-report/summary.md").read_text()
     assert (regressed.path / "step.md").read_text() == "earlier\n" + summary
+    assert "| candidate | resolution | regressed | 100.0% | 77.8% | −22.2 | 0.00 → 0.67 |" in summary
     groups = {group["value"]: group for group in regressed.results()["curves"][1]["groups"]}
     assert groups["outdoors"]["recall"] < groups["outdoors"]["baseline"]
     assert groups["indoors"]["recall"] == groups["indoors"]["baseline"]
 
 
-def test_the_sentence_gives_the_new_and_the_old_breaking_point(project):
+def breaking_points(project):
+    rows = list(
+        csv.DictReader((project.path / "facegate-report/tables/summary.csv").read_text().splitlines())
+    )
+    return rows[1]["Breaks at"], rows[1]["Baseline broke at"]
+
+
+def test_both_models_break_at_half_of_the_baselines_clean_recall(project):
     project.config(distortions="resolution = [11, 41, 51, 76]")
     project.record()
     project.model("boxes = boxes * (image.shape[0] > 50)")
-    project.fails("candidate regressed under resolution from 51 down; recall now halves at 51, before at 11.")
+    project.fails().stdout.fnmatch_lines(["*Half of the faces are now gone at 51%*"])
+    assert breaking_points(project) == ("51", "11")
+    project.model("boxes = boxes[:1]")  # held to its own clean recall, it would seem to last as long
+    project.fails()
+    assert breaking_points(project) == ("76", "11")
 
 
-@pytest.mark.parametrize("width", [1280, 375])
-def test_navigation_in_a_browser(regressed, width):
-    playwright = pytest.importorskip("playwright.sync_api")
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not on PATH")
-    with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=chromium)
-        page, requests = browser.new_page(viewport={"width": width, "height": 700}, offline=True), []
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto((regressed.path / "facegate-report/index.html").as_uri())
-        assert "candidate regressed under resolution" in page.inner_text("#verdict")
-        assert page.evaluate("document.documentElement.scrollWidth") <= width
+def test_identical_detections_break_alike_after_a_partial_update(project):
+    project.config(distortions="resolution = [11, 41, 51]")
+    project.model("boxes = boxes[:1]")
+    project.record()
+    project.model("boxes = boxes[: 3 if image.shape[0] == 80 else 1]")
+    project.run()
+    now, before = breaking_points(project)
+    assert now == before
 
-        page.click(".cells a.regressed >> text=41")
-        case = page.locator(".case:visible")
-        assert "facegate show candidate resolution 41" in case.inner_text()
-        for kind in "lost face", "new false box":
-            assert case.locator(f"img[alt^='{kind}']").first.evaluate("image => image.naturalWidth") == 96
-        case.get_by_text("Next").click()
-        assert "resolution 51" in case.inner_text()
-        case.get_by_text("Close").click()
-        assert case.count() == 0
 
-        page.click("#summary a >> text=jpeg")
-        playwright.expect(page.locator("#curve-1 svg[role=img]").first).to_be_in_viewport()
-        page.click("nav >> text=Groups")
-        playwright.expect(page.get_by_text("site: outdoors")).to_be_in_viewport()
-        assert [url for url in requests if not url.startswith("data:")] == [page.url.partition("#")[0]]
-        browser.close()
+@pytest.mark.parametrize("detectors", [1, 5])
+def test_the_terminal_stays_short_when_every_level_fails(project, detectors):
+    project.write("test_unit.py", "def test_unit(): assert 1 == 2")
+    tables = "".join(f'[detectors.m{n}]\nkind = "python"\ncall = "model:detect"\n' for n in range(detectors))
+    levels = "".join(f"{name} = [1, 2, 3]\n" for name in ("jpeg", "uniform_noise", "occlusion", "box_blur"))
+    project.config(detector=tables, distortions=levels + "rotation = [1, 2]")
+    assert project.cli("record").exit_code == 0
+    project.model("boxes = [[0, 0, 5, 5, 1]]")
+    lines = project.fails(arguments=["--junitxml=junit.xml"]).outlines
+    assert len(lines) <= 100
+    assert all(
+        f"m{n} regressed on clean images and under every distortion." in lines[-30:] for n in range(detectors)
+    )
+    assert "Failed:" in lines[-30:]
+    assert [line for line in lines if line.startswith("FAILED")] == [
+        "FAILED test_unit.py::test_unit - assert 1 == 2"
+    ]
+    assert not [line for line in lines if "snapshots" in line]
+    assert f"{detectors * 22 + 1} failed" in lines[-1]
+    assert "m0 under jpeg 3 regressed" in (project.path / "junit.xml").read_text()
+    assert "m0 under jpeg 3 regressed" in project.run("-v", "-k", "m0").stdout.str()
+
+
+def test_what_a_detector_printed_is_shown_with_its_error(recorded):
+    recorded.model("print('CUDA says no'); 1 / 0")
+    assert "CUDA says no" in recorded.pytester.runpytest_subprocess().stdout.str()
+
+
+def test_a_level_is_crossed_only_on_the_metrics_that_failed(regressed):
+    overview = Overview(read_results(regressed.path / "facegate-report/results.json"))
+    panels = sensitivity_figure(overview, "resolution").panels
+    crossed = {panel.y_label: [level for line in panel.series for level in line.failed] for panel in panels}
+    assert (crossed["recall"], crossed["area precision"]) == ([41, 51], [])
+
+
+def test_output_that_is_not_utf_8(recorded, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    recorded.model("print('✓')")
+    recorded.config(detector='[detectors.candidate]\nkind = "python"\ncall = "model:detect"\ncolor = "bgr"')
+    for arguments in ["run"], ["report", "facegate-report"], ["check"]:
+        command = [sys.executable, "-c", "from facegate.evaluation.cli import main; main()", *arguments]
+        result = subprocess.run(command, capture_output=True, check=False)
+        assert result.returncode == 0
+        assert b"rgb -> bgr" in result.stdout or arguments == ["check"]
+    assert recorded.pytester.runpytest_subprocess().ret == 0
 
 
 @pytest.mark.parametrize("folder", ["facegate-report", "."])
@@ -126,7 +168,8 @@ def test_hostile_names_stay_text_and_write_nothing_elsewhere(project):
     }
     assert len(project.baselines()) == 4
     page = Tags((report / "index.html").read_text())
-    assert not {"script", "onload"} & page.names
+    assert (report / "index.html").read_text().count("<script") == 1
+    assert "onload" not in page.names
     assert all(text in page.text for text in (name, image, attribute))
     for path in [*report.rglob("*.svg"), report / "junit.xml"]:
         assert not [element for element in ElementTree.parse(path).iter() if element.tag.endswith("}script")]

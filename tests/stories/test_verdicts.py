@@ -34,7 +34,7 @@ def release(project):
 def test_a_model_that_is_blind_on_a_few_images(project, release):
     result = release(f"if {NUMBER} < 3: return []")
     assert (result.verdict, result.cause, result.lost, result.gained) == ("regressed", None, 27, 0)
-    project.fails("recall fell from 1.000 to 0.925", "lost 27 faces and gained 0").assert_outcomes(
+    project.fails("recall fell from 1.000 to 0.925", "27 lost and 0 gained").assert_outcomes(
         passed=5, failed=1
     )
 

@@ -1,0 +1,307 @@
+"""A reviewer's questions, answered per detector: may I ship, how bad is it, why, and what do I do next?"""
+
+from collections.abc import Iterator
+from statistics import fmean
+from typing import NamedTuple
+
+from ..config import Curve
+from ..gate.messages import bound_sentence, doubt_sentences, explanation_sentences, main_findings
+from ..gate.results import CurveResult, ReleaseResult, Verdict
+from ..phrases import counted, listed
+from .overview import Overview
+
+_NEXT_TO_NOTHING = 0.1
+_MOST_CHANGES = 4
+
+
+class Fact(NamedTuple):
+    label: str
+    text: str
+    command: str = ""
+
+
+class Answer(NamedTuple):
+    verdict: Verdict
+    headline: str
+    facts: list[Fact]
+
+
+def title(overview: Overview) -> str:
+    results = overview.results
+    if not results.passed:
+        return "Failed"
+    if any(result.verdict == "recorded" for result in results.judged):
+        return "Recorded"
+    return "Passed" if results.levels_run == results.tests else "Passed, in part"
+
+
+def answers(overview: Overview) -> list[Answer]:
+    """Problems of the run as a whole come first, then the detectors that failed."""
+    results = overview.results
+    found = [
+        _answer(overview, release)
+        for release in sorted(overview.releases.values(), key=lambda one: not one.failed)
+    ]
+    said = {fact.text for answer in found for fact in answer.facts}
+    problems = [Answer("error", problem, []) for problem in results.problems if problem not in said]
+    if any(release.failed for release in overview.releases.values()):
+        return found + problems + list(_of_the_study(overview))
+    return problems + list(_of_the_study(overview)) + found or [
+        Answer("skipped", "No test of the gate ran.", [])
+    ]
+
+
+def _answer(overview: Overview, release: ReleaseResult) -> Answer:
+    detector = release.detector
+    if release.verdict in ("error", "not_comparable", "no_baseline"):
+        return _not_judged(overview, release)
+    curves = [overview.curves[curve] for curve in overview.curves_of(detector) if curve in overview.curves]
+    if any(curve.verdict == "recorded" for curve in curves):
+        return Answer("recorded", *_recording(overview, release, curves))
+
+    facts: list[Fact] = []
+    if release.verdict == "regressed":
+        headline = _regression_headline(overview, detector)
+        facts += _how_bad(overview, release)
+    elif release.verdict == "inconclusive":
+        headline, *rest = doubt_sentences(release, overview.wording)
+        headline += "."
+        facts.append(Fact("Doubt", " ".join(rest)))
+    else:
+        headline = _pass_headline(overview, release)
+        if release.recall_bound is not None:
+            facts.append(Fact("Bound", bound_sentence(release, overview.wording)))
+    facts += [*_faces(overview, release), *_why(overview, release), *_speed(overview, detector)]
+    if release.failed:
+        facts += _next_steps(overview, release)
+    return Answer(release.verdict, headline, facts)
+
+
+def _not_judged(overview: Overview, release: ReleaseResult) -> Answer:
+    headlines = {
+        "error": "could not be judged, because of an error",
+        "not_comparable": "cannot be compared with its baseline",
+        "no_baseline": "has no baseline to be compared with",
+    }
+    levels = [row for row in overview.results.levels if row.detector == release.detector]
+    failed = [level for level in levels if level.verdict == release.verdict]
+    cause, *advice = (failed[0].message if failed else release.message).split("\n  ")
+    facts = [Fact("Cause", cause.removeprefix("not_comparable: "))]
+    if 0 < len(failed) < len(levels):
+        names = listed(dict.fromkeys(level.distortion for level in failed))
+        facts.append(
+            Fact("Extent", f"This affects {len(failed)} of its {len(levels)} levels, under {names}.")
+        )
+    if regressed := [
+        one for one in overview.curves_of(release.detector) if overview.verdict(one) == "regressed"
+    ]:
+        facts.append(Fact("Also", f"It regressed {_where(overview, regressed)}."))
+    facts += [Fact("Next", " ".join(advice))] if advice else []
+    return Answer(release.verdict, f"{release.detector} {headlines[release.verdict]}.", facts)
+
+
+def _recording(
+    overview: Overview, release: ReleaseResult, curves: list[CurveResult]
+) -> tuple[str, list[Fact]]:
+    recorded = [curve for curve in curves if curve.verdict == "recorded"]
+    headline = f"{release.detector}: {len(recorded)} of {counted(len(curves), 'curve')} recorded"
+    if unchanged := sum(curve.message == "unchanged" for curve in recorded):
+        headline += f", {unchanged} of them unchanged"
+    if not any(curve.baseline for curve in curves):
+        facts = [
+            Fact("First", "Nothing was compared, because there was no usable baseline. Commit the new files.")
+        ]
+        if (clean := overview.clean(release.detector)) and overview.results.labelled:
+            facts.append(
+                Fact("Faces", f"It finds {clean.metrics['recall']:.1%} of the faces on clean images.")
+            )
+        return headline + ".", facts
+    facts = []
+    worse = {finding.distortion for finding in overview.findings(release.detector)}
+    for label, names in (
+        ("Worse", [curve.distortion for curve in recorded if curve.distortion in worse]),
+        ("Better", [curve.distortion for curve in recorded if curve.better]),
+    ):
+        if names:
+            where = _where(overview, [Curve(release.detector, name) for name in names])
+            facts.append(Fact(label, f"It is {label.lower()} than the old baseline {where}."))
+    return headline + ".", [*facts, *_faces(overview, release), *_why(overview, release)]
+
+
+def _regression_headline(overview: Overview, detector: str) -> str:
+    curves = [curve for curve in overview.curves_of(detector) if overview.verdict(curve) == "regressed"]
+    if not overview.findings(detector) and not any(row.worse for row in overview.tests(detector)):
+        return f"{detector} misses a requirement."
+    verb = f"is worse than {overview.results.reference}" if overview.results.reference else "regressed"
+    if not curves:
+        return f"{detector} {verb} over the matrix as a whole."
+    if len(curves) == 1 and curves[0].distortion != "clean":
+        return f"{detector} {verb} under {curves[0].distortion}{_failed_levels(overview, curves[0])}."
+    return f"{detector} {verb} {_where(overview, curves)}."
+
+
+def _pass_headline(overview: Overview, release: ReleaseResult) -> str:
+    results, curves = overview.results, overview.curves_of(release.detector)
+    if results.updating:
+        return f"{release.detector} was measured, and not recorded."
+    if release.verdict == "skipped":
+        ran = counted(sum(len(overview.levels[curve]) for curve in curves), "level")
+        return f"{release.detector} did not regress at the {ran} that ran. That is no verdict on its release."
+    headline = f"{release.detector} is no worse than {results.reference or 'its baseline'}"
+    if better := [curve for curve in curves if overview.verdict(curve) == "improved"]:
+        headline += f", and better {_where(overview, better)}"
+    return headline + "."
+
+
+def _where(overview: Overview, curves: list[Curve]) -> str:
+    """A loss that shows everywhere is said once."""
+    names = [curve.distortion for curve in curves if curve.distortion != "clean"]
+    configured = len(overview.curves_of(curves[0].detector)) - 1
+    parts = ["on clean images"] if len(names) < len(curves) else []
+    if len(names) >= max(configured, 2):
+        parts.append("under every distortion")
+    elif len(names) > 4:
+        parts.append(f"under {len(names)} of the {configured} distortions")
+    elif names:
+        parts.append(f"under {listed(names)}")
+    return " and ".join(parts)
+
+
+def _failed_levels(overview: Overview, curve: Curve) -> str:
+    """Levels at which the baseline had next to nothing to lose do not end a run of failures."""
+    levels = overview.levels[curve]
+    failed = {level.level for level in levels if overview.level_verdict(level) == "regressed"}
+    alive = failed | {level.level for level in levels if level.baseline.get("recall", 1) > _NEXT_TO_NOTHING}
+
+    def text(level: float) -> str:
+        return overview.wording.level(curve.distortion, level)
+
+    for side in overview.distortions[curve.distortion].sides(level.level for level in levels):
+        first = next((place for place, level in enumerate(side) if level in failed), len(side))
+        if len(side) - first > 1 and alive.intersection(side[first:]) == failed:
+            return f", from {text(side[first])} {'down' if side[-1] < side[first] else 'up'}"
+    if len(failed) > 3:
+        return f", at {len(failed)} levels between {text(min(failed))} and {text(max(failed))}"
+    return f", at {listed(map(text, sorted(failed)))}" if failed else ""
+
+
+def _how_bad(overview: Overview, release: ReleaseResult) -> Iterator[Fact]:
+    wording, detector = overview.wording, release.detector
+    whole, groups = main_findings(overview.findings(detector))
+    sentences = [wording.finding(finding) for finding in whole]
+    if whole and whole[0].distortion:
+        sentences += _earlier_breaking_point(overview, Curve(detector, whole[0].distortion))
+    if sentences:
+        yield Fact("How bad", " ".join(sentences))
+    if groups:
+        others = [f'"{one.group}" ({one.baseline:.3f} to {max(one.now, 0):.3f})' for one in groups[1:]]
+        also = f" It also fell in {listed(others)}." if others else ""
+        yield Fact("Groups", wording.finding(groups[0]) + also)
+    unmet = [level for level in overview.results.levels if level.detector == detector and level.unmet]
+    if unmet:
+        more = f" So do {len(unmet) - 1} more levels." if unmet[1:] else ""
+        place = wording.place(unmet[0].distortion, unmet[0].level)
+        yield Fact("Required", f"{place}, {unmet[0].unmet[0]}.{more}")
+    elif not sentences and not groups:
+        yield Fact("How bad", " ".join(release.message.split("\n  ")[1:]))
+
+
+def _earlier_breaking_point(overview: Overview, curve: Curve) -> Iterator[str]:
+    now, before = overview.breaking_points(curve), overview.breaking_points(curve, baseline=True)
+    if not now or before is None:
+        return
+    for side in overview.distortions[curve.distortion].sides(overview.values(curve, "recall")):
+        new, old = ([level for level in side if level in points] for points in (now, before))
+        if new and (not old or side.index(new[0]) < side.index(old[0])):
+            texts = [overview.wording.level(curve.distortion, level) for level in (*new, *old)]
+            then = (
+                f"the {overview.baseline_name} held out until {texts[1]}" if old else "before, it never was"
+            )
+            yield f"Half of the faces are now gone at {texts[0]}; {then}."
+
+
+def _faces(overview: Overview, release: ReleaseResult) -> Iterator[Fact]:
+    if release.disputed and any(release.disputed):
+        only_before, only_now = release.disputed
+        old = overview.results.reference or "the baseline"
+        yield Fact(
+            "Disputed",
+            f"On clean images, only {old} finds {counted(only_before, 'face')}, and only {release.detector} "
+            f"finds {only_now:,}. Without labels, nothing tells whether those are faces.",
+        )
+    if not (release.lost or release.gained):
+        return
+    text = f"{release.lost:,} lost and {release.gained:,} gained, summed over all levels"
+    if overview.results.quick:
+        text += " on the images that ran"
+    if (clean := overview.clean(release.detector)) and overview.results.labelled:
+        text += f"; on clean images, {clean.lost:,} lost and {clean.gained:,} gained"
+    yield Fact("Faces", text + ".")
+
+
+def _why(overview: Overview, release: ReleaseResult) -> Iterator[Fact]:
+    info = overview.results.detectors.get(release.detector)
+    if info and not overview.results.reference:
+        # Libraries change all the time, and are seldom the cause.
+        changes = sorted(info.changes, key=lambda change: change.startswith("library"))
+        if len(changes) > _MOST_CHANGES:
+            changes[_MOST_CHANGES:] = [f"and {len(changes) - _MOST_CHANGES} more"]
+        if changes:
+            yield Fact("Changed", "; ".join(changes) + ".")
+        elif release.failed and release.explanation:
+            yield Fact(
+                "Changed", "Nothing that facegate tracks. Does it read a file that `files` does not list?"
+            )
+    if release.explanation and (
+        release.failed or release.explanation.other_scale or overview.results.reference
+    ):
+        label = "Cause" if release.failed else "Scores"
+        yield Fact(label, " ".join(explanation_sentences(release.explanation, overview.wording)))
+
+
+def _speed(overview: Overview, detector: str) -> Iterator[Fact]:
+    timings = overview.results.timings
+    for timing in timings:
+        if timing.detector == detector:
+            text = f"{timing.median_ms:.1f} ms per image"
+            if overview.results.reference:
+                low, high = timing.ratio_interval
+                text += (
+                    f", {timing.ratio:.2f} times the {timings[0].median_ms:.1f} ms of {timings[0].detector}"
+                )
+                text += f" (between {low:.2f} and {high:.2f})"
+            yield Fact("Speed", text + ".")
+
+
+def _next_steps(overview: Overview, release: ReleaseResult) -> Iterator[Fact]:
+    for curve, levels in overview.worse_levels.items():
+        if curve.detector == release.detector and (command := levels[0].changes[0].command):
+            yield Fact("Look closer", "", command)
+            break
+    misses_a_requirement = any(
+        level.unmet for level in overview.results.levels if level.detector == release.detector
+    )
+    if (
+        not overview.results.reference
+        and not misses_a_requirement
+        and (release.doubts or overview.findings(release.detector))
+    ):
+        yield Fact("To accept", "", 'facegate record --accept "REASON"')
+
+
+def _of_the_study(overview: Overview) -> Iterator[Answer]:
+    rows = [*overview.results.aupr, *overview.results.aupr_curves]
+    for model in dict.fromkeys(row.detector for row in rows if row.failed):
+        failed = [row for row in rows if row.detector == model and row.failed]
+        if failed[0].verdict != "regressed":
+            yield Answer(
+                failed[0].verdict, f"The study was not judged: {failed[0].message.splitlines()[0]}", []
+            )
+            return
+        names = listed(dict.fromkeys(row.distortion for row in failed))
+        before, now = (
+            fmean(side.get("aupr", 0) for side in sides)
+            for sides in zip(*((row.baseline, row.metrics) for row in failed), strict=True)
+        )
+        fact = Fact("How bad", f"At the levels that failed, it fell from {before:.3f} to {now:.3f}.")
+        yield Answer("regressed", f"The AUPR of {model} regressed under {names}.", [fact])
