@@ -6,12 +6,23 @@ import shutil
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 CORES = 2
+FIRST_RECORDING = "--snapshot-update", "--facegate-accept=A stand-in may find no face"
+_RUN_GATE = """
+from facegate.evaluation.config import load_config
+from facegate.evaluation.gate.run import run_gate
+from facegate.evaluation.report import write_report
+
+config = load_config("facegate.toml")
+write_report(run_gate(config, quick={quick}), "facegate-report", config)
+"""
 
 
 @dataclass(frozen=True)
@@ -30,8 +41,8 @@ class Project:
         (self.path / "test_gate.py").write_text("from facegate.evaluation.plugin.suite import TestFaceGate")
         shutil.copy(Path(__file__).with_name("models.py"), self.path)
 
-    def run(self, *arguments: str, status: int = 0) -> Run:
-        """A Python process, from start to exit."""
+    def run(self, *arguments: str, status: int | None = 0) -> Run:
+        """A Python process, from start to exit. It has to end with `status`, if one is given."""
         variables = os.environ | {"FACEGATE_CACHE": str(self.path / "cache")}
         with (self.path / "log").open("w") as log:
             start = time.perf_counter()
@@ -40,12 +51,23 @@ class Project:
             )
             _, code, usage = os.wait4(process.pid, 0)
             process.returncode = os.waitstatus_to_exitcode(code)
-        if process.returncode != status:
+        if status not in (None, process.returncode):
             raise SystemExit((self.path / "log").read_text()[-3000:])
         return Run(time.perf_counter() - start, usage.ru_maxrss / 1024)
 
     def pytest(self, *arguments: str, status: int = 0) -> Run:
         return self.run("-m", "pytest", f"-n{CORES}", *arguments, status=status)
+
+    def facegate(self, *arguments: str, status: int | None = 0) -> Run:
+        return self.run("-c", "from facegate.evaluation.cli import main; main()", *arguments, status=status)
+
+    def interfaces(self, *, quick: bool) -> dict[str, Callable[[], Run]]:
+        """The gate, as each interface runs it."""
+        return {
+            "pytest": partial(self.pytest, *(["--facegate-quick"] if quick else [])),
+            "facegate run": partial(self.facegate, "run", *(["--quick"] if quick else [])),
+            "Python": partial(self.run, "-c", _RUN_GATE.format(quick=quick)),
+        }
 
     def empty_cache(self) -> None:
         shutil.rmtree(self.path / "cache/detections", ignore_errors=True)
@@ -56,6 +78,11 @@ class Project:
 
 def photographs(count: int) -> str:
     return f'[dataset]\nname = "wider-val"\nsample = {count}\n'
+
+
+def unseen_photographs() -> str:
+    """The 200 that played no part in choosing the rules' constants."""
+    return f"[dataset]\nname = 'wider-val'\nonly = '{Path(__file__).parent / 'verdicts/photographs.txt'}'\n"
 
 
 def python_detector(name: str, call: str, more: str = "") -> str:

@@ -27,9 +27,7 @@ def main() -> None:
     project.config.write_text(config(worse=True))
     project.pytest(status=1)
     failed = sum(level["verdict"] == "regressed" for level in project.results()["levels"])
-    run = project.run(
-        "-c", "from facegate.evaluation.cli import main; main()", "report", "facegate-report", status=1
-    )
+    run = project.facegate("report", "facegate-report", status=1)
     page = (project.path / "facegate-report/index.html").read_text()
     print(
         f"{failed} levels failing: `facegate report` takes {run.seconds:.1f} s; "

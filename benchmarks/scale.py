@@ -1,6 +1,6 @@
-"""Many images, a crowded image, and the size of baselines.
+"""Many images, a crowded image, and very large images.
 
-Run: python benchmarks/scale.py [images] [crowd] [baselines]
+Run: python benchmarks/scale.py [images] [crowd] [large]
 """
 
 import sys
@@ -8,8 +8,9 @@ import time
 from itertools import cycle, islice
 from pathlib import Path
 
+import cv2
 import numpy as np
-from harness import Project, photographs, python_detector
+from harness import FIRST_RECORDING, Project, python_detector
 
 from facegate.evaluation.datasets import DatasetConfig, load_dataset
 from facegate.evaluation.datasets.known import fetch_known
@@ -31,7 +32,7 @@ def images() -> None:
             (project.path / f"{number}.jpg").write_bytes((folder / sample.name).read_bytes() + b"%d" % number)
             rows += [f"{number}.jpg,{','.join(map(str, face))}" for face in sample.faces.tolist()]
         (project.path / "faces.csv").write_text("\n".join(rows))
-        runs.append(project.pytest("--snapshot-update"))
+        runs.append(project.pytest(*FIRST_RECORDING))
         print(f"{count} images: {runs[-1].seconds:.1f} s, largest process {runs[-1].megabytes:.0f} MB")
     print(f"ten times the images: {runs[1].seconds / runs[0].seconds:.1f}× the time")
 
@@ -48,15 +49,26 @@ def crowd() -> None:
     print(f"2,000 faces and 5,000 detections on 4000×3000: {time.perf_counter() - start:.2f} s")
 
 
-def baselines() -> None:
-    project = Project(f'{photographs(200)}[detectors.yunet]\nkind = "yunet"')
-    project.pytest("--snapshot-update")
-    size = sum(path.stat().st_size for path in project.path.glob("baselines/yunet/*"))
-    faces = project.results()["dataset"]["faces"]
-    print(f"YuNet's baselines for 200 photographs with {faces} faces: {size / 1e6:.2f} MB")
+def large() -> None:
+    """A model's own memory is left out, by a trivial one."""
+    project = Project(
+        '[dataset]\nformat = "csv"\nlabels = "faces.csv"\n' + python_detector("trivial", "trivial")
+    )
+    rows = ["image,x1,y1,x2,y2"]
+    for number, sample in enumerate(load_dataset(DatasetConfig(name="wider-val", sample=2)).samples):
+        cv2.imwrite(str(project.path / f"{number}.jpg"), cv2.resize(sample.load(), (6000, 4000)))
+        rows.append(f"{number}.jpg,0,0,3000,2000")
+    (project.path / "faces.csv").write_text("\n".join(rows))
+    for name, run in (
+        ("pytest", project.pytest("--snapshot-update")),
+        ("facegate run", project.facegate("run")),
+    ):
+        print(
+            f"two photographs of 24 MP, {name}: {run.seconds:.1f} s, largest process {run.megabytes:.0f} MB"
+        )
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (images, crowd, baselines)}
+    parts = {part.__name__: part for part in (images, crowd, large)}
     for name in sys.argv[1:] or parts:
         parts[name]()

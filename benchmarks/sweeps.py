@@ -11,7 +11,7 @@ from pathlib import Path
 from statistics import fmean, median
 
 import cv2
-from harness import CORES, Project, photographs, python_detector
+from harness import CORES, FIRST_RECORDING, Project, photographs, python_detector
 from models import OpenCvYuNet
 
 from facegate.detectors.yunet import YuNet
@@ -33,12 +33,10 @@ FLOOR_STRIDE = 7
 """The floor times every seventh inference. Seven does not divide the number of images, so all take turns."""
 
 
-def peer() -> None:
-    project = Project(f'{photographs(40)}[detectors.yunet]\nkind = "yunet"\n{DISTORTIONS}')
-    samples, folder = (
-        load_dataset(load_config(project.config).dataset).samples,
-        fetch_known("wider-val")["images"],
-    )
+def peer_seconds(project: Project) -> float:
+    """For the project's photographs, clean and at `LEVELS`."""
+    samples = load_dataset(load_config(project.config).dataset).samples
+    folder = fetch_known("wider-val")["images"]
     work = {
         "images": [str(Path(folder, sample.name)) for sample in samples],
         "faces": [[[a, b, c - a, d - b] for a, b, c, d in sample.faces.tolist()] for sample in samples],
@@ -46,19 +44,18 @@ def peer() -> None:
         "weights": WEIGHTS,
     }
     (project.path / "work.json").write_text(json.dumps(work))
+    return project.run(str(Path(__file__).with_name("peer.py")), "work.json").seconds
+
+
+def peer() -> None:
+    project = Project(f'{photographs(40)}[detectors.yunet]\nkind = "yunet"\n{DISTORTIONS}')
     project.pytest("--snapshot-update")
-    theirs = project.run(str(Path(__file__).with_name("peer.py")), "work.json").seconds
-    script = (
-        "from facegate.evaluation.gate.run import run_gate\n"
-        "from facegate.evaluation.report import write_report\n"
-        "from facegate.evaluation.config import load_config\nconfig = load_config('facegate.toml')\n"
-        "write_report(run_gate(config), 'facegate-report', config)"
-    )
-    for name, arguments in ("pytest", ["-m", "pytest", f"-n{CORES}"]), ("Python", ["-c", script]):
+    theirs = peer_seconds(project)
+    for name, run in project.interfaces(quick=False).items():
         times = []
         for _ in range(3):
             project.empty_cache()
-            times.append(project.run(*arguments).seconds)
+            times.append(run().seconds)
         print(
             f"peer {theirs:.1f} s; {name}, cold, {[round(one, 1) for one in times]} s: "
             f"{theirs / median(times):.2f}×"
@@ -131,7 +128,7 @@ def balance() -> None:
         python_detector(name, "trivial", f"params = {{seconds = {time}}}") for name, time in seconds.items()
     )
     project = Project(f'[dataset]\nformat = "demo"\n{"".join(tables)}{DISTORTIONS}')
-    whole = project.pytest("--snapshot-update").seconds
+    whole = project.pytest(*FIRST_RECORDING).seconds
     even = sum(seconds.values()) * project.results()["inferences"] / len(seconds) / CORES
     print(f"one detector 50× as slow: {whole:.1f} s, evenly spread {even:.1f} s: {whole / even:.2f}×")
 

@@ -70,9 +70,8 @@ class Randomness:
         def draw() -> np.ndarray:
             ranks = self._raw("u2", shape).ravel()
             values = ranks.view(np.int16)
-            for start in range(
-                0, ranks.size, 1 << 15
-            ):  # in pieces, so that the indices stay in the CPU cache
+            # In pieces, so that the indices stay in the CPU cache.
+            for start in range(0, ranks.size, 1 << 15):
                 piece = slice(start, start + (1 << 15))
                 _normal_quantiles().take(ranks[piece], out=values[piece], mode="wrap")
             return values.reshape(shape)

@@ -18,8 +18,9 @@ def project_interpreter(folder: Path) -> str | None:
         return None
     for name in "bin/python", "Scripts/python.exe", "python.exe":
         interpreter = candidates[0] / name
-        if interpreter.is_file():
-            return (
-                interpreter.relative_to(folder) if interpreter.is_relative_to(folder) else interpreter
-            ).as_posix()
+        if not interpreter.is_file():
+            continue
+        if interpreter.is_relative_to(folder):
+            return interpreter.relative_to(folder).as_posix()
+        return interpreter.as_posix()
     return None

@@ -45,15 +45,18 @@ def command(
     )
     templates.filters["quoted"] = lambda text: json.dumps(text, ensure_ascii=False)
     module = _test_module()
+    python = project_interpreter(Path.cwd())
     config = templates.get_template("facegate.toml.in").render(
         call=call,
-        python=project_interpreter(Path.cwd()),
+        python=python,
         labels=labels and labels.as_posix(),
         images=images and images.as_posix(),
         format=label_format,
     )
     _create(Path(CONFIG_NAME), config)
-    _create(module, templates.get_template("test_module.in").render())
+    _create(module, templates.get_template("test_module.in").render(python=python))
+    if python:
+        click.echo(f"note: without facegate, the pytest of {python} skips {module}; gate with `facegate run`")
     if ci:
         workflow = github_workflow(Path(CONFIG_NAME))
         _create(Path(".github/workflows/facegate.yml"), workflow.text)

@@ -13,6 +13,9 @@ from ..inference.detections import pair_boxes
 
 _SAME_FACE_IOU = 0.4
 """Two families of models draw one face differently. At this overlap each box still matches their mean."""
+_MARGIN = 0.2
+"""Around a disputed box, as a share of its sides. Distortions move the box, and what it then covers must not
+count against the model that finds more."""
 
 
 class Agreement(NamedTuple):
@@ -26,7 +29,9 @@ def agree(sample: Sample, reference: np.ndarray, candidate: np.ndarray) -> Agree
     before, now = _boxes(reference), _boxes(candidate)
     in_before, in_now = pair_boxes(before, now, _SAME_FACE_IOU)
     disputed = np.vstack([np.delete(before, in_before, axis=0), np.delete(now, in_now, axis=0)])
-    labels = replace(sample, faces=(before[in_before] + now[in_now]) / 2, ignored=disputed, attributes={})
+    margins = _MARGIN * (disputed[:, 2:] - disputed[:, :2])
+    ignored = disputed + np.hstack([-margins, margins])
+    labels = replace(sample, faces=(before[in_before] + now[in_now]) / 2, ignored=ignored, attributes={})
     return Agreement(labels, len(before) - len(in_before), len(now) - len(in_now))
 
 

@@ -82,20 +82,15 @@ class Measurer:
 
     def _choose(self, task: Task, reference: Reference | Obstacle) -> list[int]:
         """The images to run on. A sample is drawn from those that can be compared."""
-        samples, distortion = (
-            self._images.dataset.samples,
-            self._config.distortion(task.case.curve.distortion),
-        )
+        samples = self._images.dataset.samples
+        distortion = self._config.distortion(task.case.curve.distortion)
         eligible = list(range(len(samples)))
         if task.stage == LAST_STAGE or distortion.is_identity(task.case.level):
             return eligible
         if isinstance(reference, Reference) and reference.alignment.enough:
-            if (
-                isinstance(distortion.function, UserFunction)
-                and reference.baseline
-                and not reference.baseline.damage
-            ):
-                return eligible  # only the damage to all the images is on record
+            only_mean_damage = reference.baseline is not None and not reference.baseline.damage
+            if isinstance(distortion.function, UserFunction) and only_mean_damage:
+                return eligible  # a sample's damage could not be compared with that
             eligible = [index for index in eligible if samples[index].name in reference.alignment.places]
         keys = [samples[index].digest for index in eligible]
         places = choose_images(keys, distortion, task.case.level, task.stage, self._config.gate.seed)

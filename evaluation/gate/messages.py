@@ -23,6 +23,7 @@ _WHY = {
     "collapse": "no drop this large passes",
 }
 _MOST_GROUPS = 3
+_NOTABLE_DROP = 0.005
 
 
 class Wording(NamedTuple):
@@ -120,7 +121,8 @@ def main_findings(findings: Sequence[Finding]) -> MainFindings:
     for finding in worst.values():
         of_all = finding.group in ("", FACELESS, DISPUTED) or finding.reason == "blind images"
         (whole if of_all else groups).append(finding)
-    whole = [finding for finding in whole if finding.reason != "blind images"] or whole
+    # Any large loss leaves some images with little. They are the cause only if nothing at all is left.
+    whole = [finding for finding in whole if finding.reason != "blind images" or finding.now == 0] or whole
     groups.sort(key=lambda finding: finding.now - finding.baseline)
     return MainFindings(whole, groups[:_MOST_GROUPS])
 
@@ -131,10 +133,10 @@ def doubt_sentences(release: ReleaseResult, wording: Wording) -> list[str]:
         heading = f"{release.detector} is inconclusive: the two models agree on too few faces"
         return [heading, "Only labels can tell which of them is right."]
     doubt = max(release.doubts, key=lambda doubt: doubt.bound)
-    moved = f"{wording.metric(doubt.metric)} {'fell' if doubt.drop > 0 else 'rose'} by {abs(doubt.drop):.3f}"
+    loss = f"{wording.metric(doubt.metric)} could have fallen by as much as {doubt.bound:.2f}"
     return [
         f"{release.detector} is inconclusive: these images are too few to tell",
-        f"{wording.place(doubt.distortion)}, {moved}, and it could have fallen by {doubt.bound:.2f}.",
+        f"{wording.place(doubt.distortion)}, {loss}.",
         f"About {max(doubt.images_needed or 0 for doubt in release.doubts):,} images would settle it.",
     ]
 
@@ -142,7 +144,7 @@ def doubt_sentences(release: ReleaseResult, wording: Wording) -> list[str]:
 def bound_sentence(release: ReleaseResult, wording: Wording) -> str:
     recall = wording.metric("recall")
     if not release.lost:
-        return f"It lost no face, so on the images that ran, {recall} fell by at most 0.000."
+        return f"It lost no face on the images that ran, so there {recall} fell by at most 0.000."
     bound = math.ceil((release.recall_bound or 0) * 1000 - 1e-6) / 1000
     return (
         f"On clean images and under each distortion, {recall} fell by at most {bound:.3f} (95% confidence)."
@@ -157,8 +159,11 @@ def explanation_sentences(explanation: Explanation, wording: Wording) -> Iterato
         yield sentence + "."
     else:
         before, now = explanation.recall_at_equal_false_boxes
-        recall = wording.metric("recall")
-        yield f"At equal false boxes, {recall} over all levels goes from {before:.3f} to {now:.3f}."
+        recall, figures = f"{wording.metric('recall')} over all levels", f"from {before:.3f} to {now:.3f}"
+        if before - now >= _NOTABLE_DROP:
+            yield f"The model itself finds less: even at equal false boxes, {recall} falls {figures}."
+        else:
+            yield f"The two give different boxes. At equal false boxes, {recall} goes {figures}."
     if explanation.other_scale:
         yield "Its scores are on another scale than the baseline's, so a threshold does not carry over."
 

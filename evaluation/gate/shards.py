@@ -113,11 +113,10 @@ def _joined(shards: Mapping[str, Results]) -> Results:
         "dataset": _one_dataset(shards),
         "detectors": _one_model_each(shards, first.order),
         "evidence": {},
-        "study_conclusion": parts[-1].study_conclusion,
         "labelled": all(part.labelled for part in parts),
         "timings": list({timing.detector: timing for timing in fields["timings"]}.values()),
     }
-    joined = first.model_copy(update=fields)
+    joined = parts[-1].model_copy(update=fields)  # the last has what an add-on fills in
     releases = [_release(name, shards, joined) for name in first.order]
     return joined.model_copy(update={"releases": [release for release in releases if release]})
 
@@ -138,10 +137,8 @@ def _one_model_each(shards: Mapping[str, Results], order: Sequence[str]) -> dict
             known = detectors.get(detector, info)
             if not same_model(known.identity, info.identity) or not probes_agree(known.probes, info.probes):
                 raise FacegateError(f"{name} is from another model of {detector} than the other shards")
-            changes, probes = (
-                sorted({*known.changes, *info.changes}),
-                joined_probes(known.probes, info.probes),
-            )
+            changes = sorted({*known.changes, *info.changes})
+            probes = joined_probes(known.probes, info.probes)
             detectors[detector] = known.model_copy(update={"changes": changes, "probes": probes})
     return {name: detectors[name] for name in order if name in detectors}
 

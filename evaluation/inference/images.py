@@ -43,9 +43,8 @@ class DistortedImages:
         if chosen.is_identity(level):
             return image
         seed, faces = self._config.gate.seed, sample.faces
-        if (
-            not self.dataset.labelled
-        ):  # every model has to see the same pixels, so one box stands for the faces
+        if not self.dataset.labelled:
+            # Every model has to see the same pixels, so one box stands for the faces.
             faces = np.array([[1, 1, 2, 2]]) * ([sample.width, sample.height] * 2) / 3
         try:
             return chosen.apply(image, level, key=sample.digest, seed=seed, faces=faces, store=self._noise)

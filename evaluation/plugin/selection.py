@@ -60,9 +60,8 @@ def running_order(config: Config, subject: Subject) -> tuple[int, int]:
     """Levels come first, and one detector's tests together, so that each model is loaded once."""
     detector = cases_of(config, subject)[0].curve.detector
     names = list(config.detectors)
-    return [Case, Curve, Release].index(type(subject)), names.index(detector) if detector in names else len(
-        names
-    )
+    place = names.index(detector) if detector in names else len(names)
+    return [Case, Curve, Release].index(type(subject)), place
 
 
 def _prefix(config: Config, curve: Curve) -> str:

@@ -81,10 +81,8 @@ def _strips(overview: Overview, images: DistortedImages) -> dict[str, list[tuple
     for name in overview.plotted:
         levels, strips[name] = overview.distortions[name].levels, []
         for index in np.linspace(0, len(levels) - 1, min(STRIP_LENGTH, len(levels))).round().astype(int):
-            image, frame = (
-                images.image(sample, name, levels[index]),
-                images.labels(sample, name, levels[index]),
-            )
+            image = images.image(sample, name, levels[index])
+            frame = images.labels(sample, name, levels[index])
             window = drawing.around((0, 0, frame.width, frame.height), margin=0.5).tolist()
             if with_faces:
                 window = drawing.around(

@@ -126,10 +126,8 @@ def _mean(overview: Overview, curve: Curve, metric: str, *, baseline: bool) -> f
 
 def _performance(overview: Overview, curve: Curve, *, baseline: bool) -> tuple[float | None, float | None]:
     """mPC and rPC."""
-    values, distortion = (
-        overview.values(curve, "ap50", baseline=baseline),
-        overview.distortions[curve.distortion],
-    )
+    values = overview.values(curve, "ap50", baseline=baseline)
+    distortion = overview.distortions[curve.distortion]
     if len(values) < len(distortion.levels):
         return None, None
     mean = values[0] if curve.distortion == "clean" else mean_performance(distortion, values)

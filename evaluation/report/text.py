@@ -107,9 +107,8 @@ def _fact_lines(answer: Answer, width: int = _WIDTH) -> Iterator[str]:
     for fact in answer.facts:
         label = f"  {fact.label + ':':<13}"
         if fact.command or answer.verdict in ("error", "not_comparable", "no_baseline"):
-            yield label + one_line(
-                fact.command or fact.text
-            )  # whole, so that it can be copied or searched for
+            # It stays on one line, so that it can be copied or searched for.
+            yield label + one_line(fact.command or fact.text)
         else:
             indent = " " * len(label)
             yield from wrap(one_line(fact.text), width, initial_indent=label, subsequent_indent=indent)

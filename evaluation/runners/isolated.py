@@ -114,9 +114,7 @@ class IsolatedRunner:
         recipe = self._user.recipe()
         if self._raw:
             recipe = recipe._replace(layout=None)
-        # In our own interpreter it can import what we can, such as pytest's `pythonpath`.
-        path = None if self._user.python else [os.path.abspath(entry) for entry in sys.path]
-        return {"recipe": recipe._asdict(), "path": path}
+        return {"recipe": recipe._asdict(), "path": None if self._user.python else _import_path()}
 
     def _ask(
         self, request: dict[str, Any], images: Sequence[np.ndarray] = (), time_limit: float | None = None
@@ -150,6 +148,14 @@ class IsolatedRunner:
         if "error" in reply:
             raise DetectorError(reply["error"])
         return reply, arrays
+
+
+def _import_path() -> list[str]:
+    """In our own interpreter a detector can import what we can, such as pytest's `pythonpath`.
+
+    An editable install may add an entry that is no path, which has to stay as it is.
+    """
+    return [os.path.abspath(entry) if Path(entry).exists() else entry for entry in sys.path]
 
 
 def _describe_exit(status: int) -> str:

@@ -10,7 +10,7 @@ from pycocotools.cocoeval import COCOeval
 from facegate.distortions import DISTORTIONS
 from facegate.evaluation.baselines import pack, unpack
 from facegate.evaluation.inference.detections import on_grid
-from facegate.evaluation.metrics import AREA_METRICS, GATED_METRICS, score_image, summarise
+from facegate.evaluation.metrics import AREA_METRICS, METRICS, score_image, summarise
 from facegate.evaluation.metrics.ranking import precision_recall_area
 from facegate.evaluation.metrics.robustness import breaking_points, mean_performance
 
@@ -51,7 +51,7 @@ def scored(rows):
 @given(datasets)
 def test_bounds(dataset):
     values = metrics(dataset)
-    assert all(0 <= values[name] <= 1 for name in (*GATED_METRICS, "precision"))
+    assert all(0 <= values[name] <= 1 for name in METRICS if name != "false_positives_per_image")
     assert values["area_iou"] <= min(values["area_precision"], values["area_recall"]) + 1e-12
 
 

@@ -1,6 +1,9 @@
 """Real changes to YuNet get the right verdict, against the committed baselines on real photographs."""
 
+import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -51,15 +54,30 @@ def test_moving_from_opencv_to_onnxruntime_passes(gate):
     assert "parameter runtime: opencv → onnxruntime" in results.detectors["yunet"].changes
 
 
+def test_other_arithmetic_is_no_regression(assets, tmp_path):
+    """Without Intel's library, OpenCV rounds as it does on ARM."""
+    command = [sys.executable, "-c", "from facegate.evaluation.cli import main; main()", "run", "-n1"]
+    options = [f"--config={SUITE / 'facegate.toml'}", f"--output={tmp_path}"]
+    run = subprocess.run([*command, *options], env=os.environ | {"OPENCV_IPP": "disabled"}, check=False)
+    assert run.returncode == 0
+
+
+@pytest.mark.parametrize(("score", "way"), [(0.75, "raised"), (0.45, "lowered")])
+def test_the_same_weights_at_another_threshold_are_blamed_on_it(gate, score, way):
+    [release] = gate(f'kind = "yunet"\nscore = {score}').releases
+    assert (release.verdict, release.cause) == ("regressed", "threshold")
+    assert f"threshold {way}; a threshold of 0.6 would match" in release.message
+
+
 @pytest.mark.parametrize(
     "detector",
-    ['kind = "yunet"\nscore = 0.9']
-    + [f'kind = "python"\ncall = "changed:{name}"' for name in ("swapped", "shrunk", "flooded")],
-    ids=["threshold", "swapped", "shrunk", "flooded"],
+    [f'kind = "python"\ncall = "changed:{name}"' for name in ("swapped", "shrunk", "flooded")],
+    ids=["swapped", "shrunk", "flooded"],
 )
 def test_a_worse_model_fails(gate, detector):
     results = gate(detector)
     assert {row.verdict for row in results.judged if row.failed} == {"regressed"}
+    assert results.releases[0].cause is None or "flooded" in detector
 
 
 @pytest.mark.parametrize(

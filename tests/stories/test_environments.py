@@ -80,6 +80,24 @@ def test_init_finds_the_environment_and_the_cache_follows_its_packages(project):
     assert run_gate("facegate.toml", workers=1).inferences == 18
 
 
+def test_after_init_the_projects_own_pytest_works_without_facegate(project):
+    site = environment(project.path / ".venv")
+    for name in "pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments", "py.py":
+        (site / name).symlink_to(Path(pytest.__file__).parents[1] / name)
+    (project.path / "test_gate.py").unlink()
+    project.write("test_own.py", "def test_own(): pass")
+    assert "gate with `facegate run`" in project.cli("init").output
+    project.pytester.run(".venv/bin/python", "-m", "pytest").assert_outcomes(passed=1, skipped=1)
+    project.fails("has no baseline")
+
+
+def test_in_our_interpreter_a_detector_imports_what_we_can(project, monkeypatch):
+    """Also through an entry of sys.path that is no path, as an editable install has."""
+    monkeypatch.setattr("sys.path", [*sys.path, "no path"])
+    project.model("import facegate.distortions; assert 'no path' in sys.path")
+    assert run_gate("facegate.toml", update=True, workers=1)
+
+
 @pytest.mark.parametrize(
     ("python", "cause"), [("bare/bin/python", "needs numpy"), ("gone/python", "no such program")]
 )

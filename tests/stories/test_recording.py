@@ -14,7 +14,7 @@ def test_a_worse_model_is_recorded_only_with_a_reason(recorded, workers):
     before = recorded.baselines()
     recorded.model(WORSE)
     recorded.fails(
-        "Nothing of candidate was recorded", "--accept REASON", arguments=[workers, "--snapshot-update"]
+        "Nothing of candidate was recorded", '--accept "REASON"', arguments=[workers, "--snapshot-update"]
     )
     assert recorded.baselines() == before
 

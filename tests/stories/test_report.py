@@ -95,6 +95,8 @@ def test_what_a_detector_printed_is_shown_with_its_error(recorded):
 
 
 def test_a_level_is_crossed_only_on_the_metrics_that_failed(regressed):
+    regressed.model(LOSES_THE_SMALL_FACE)
+    regressed.fails()
     overview = Overview(read_results(regressed.path / "facegate-report/results.json"))
     panels = sensitivity_figure(overview, "resolution").panels
     crossed = {panel.y_label: [level for line in panel.series for level in line.failed] for panel in panels}

@@ -89,4 +89,4 @@ def test_settings_import_nothing_heavy():
     script = "import sys, facegate.detectors.hog, facegate.evaluation.study; print(*sys.modules)"
     imported = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     assert "facegate.evaluation.study.settings" in imported
-    assert not imported & {"cv2", "scipy", "skimage"}
+    assert not imported & {"scipy", "skimage", "facegate.detectors.features.hog"}

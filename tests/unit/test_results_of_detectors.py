@@ -99,7 +99,6 @@ def test_a_form_that_detectors_return(form):
         SimpleNamespace(xyxy=np.empty((0, 4)), confidence=None),
         [ultralytics(np.empty((0, 4)), np.empty(0))],
     ],
-    ids=repr,
 )
 def test_no_face(result):
     assert read(result).shape == (0, 5)

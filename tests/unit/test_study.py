@@ -119,7 +119,7 @@ def test_flat_and_tiny_images_get_chance_aupr_and_no_nan(tmp_path):
     levels = {level: study.measure(*level) for level in (CLEAN, ("jpeg", 10))}
     assert levels[CLEAN].faces.tolist() == [1, 1, 0]
     assert levels[CLEAN].aupr("HOG-All")[0] == pytest.approx(2 / len(levels[CLEAN].is_face))
-    figures, tables = study_outputs(levels)
+    figures, tables, _ = study_outputs(levels)
     assert [figure.title for figure in figures] == ["AUPR against JPEG level"]
     json.dumps([asdict(table) for table in tables], allow_nan=False)
 
@@ -154,7 +154,7 @@ def test_the_definition_follows_the_windows(demo):
 
 
 def test_all_levels_give_eleven_figures_that_own_up_to_a_fitted_scale(levels):
-    figures, tables = study_outputs(levels)
+    figures, tables, _ = study_outputs(levels)
     assert [figure.name[:8] for figure in figures] == [f"study-{number:02}" for number in range(1, 12)]
     assert all("its scale is its own" in figure.note for figure in figures[:8])
     assert figures[4].panels[0].error_bars
@@ -169,7 +169,7 @@ def test_all_levels_give_eleven_figures_that_own_up_to_a_fitted_scale(levels):
     "kept", [slice(0), slice(1), slice(10, 11), slice(9, 14), slice(0, 31, 7), slice(31)]
 )
 def test_any_choice_of_levels_gives_whole_rows_without_nan(levels, kept):
-    figures, tables = study_outputs(dict(list(levels.items())[kept]))
+    figures, tables, _ = study_outputs(dict(list(levels.items())[kept]))
     json.dumps([asdict(each) for each in (*figures, *tables)], allow_nan=False)
     assert bool(tables) == bool(kept.stop)
     assert all(len(row) == len(table.columns) for table in tables for row in table.rows)

@@ -1,0 +1,71 @@
+"""The quick gate and `facegate compare` against full runs and the peer, as whole processes with no cache.
+
+Run: python benchmarks/quick.py [gate] [compare] [timing]
+"""
+
+import os
+import sys
+from pathlib import Path
+
+from harness import CORES, Project, unseen_photographs
+from sweeps import LEVELS, WEIGHTS, peer_seconds
+
+YUNET = '[detectors.yunet]\nkind = "yunet"\n'
+PEERS_PHOTOGRAPHS = 40
+
+
+def gate() -> None:
+    project = Project(unseen_photographs() + YUNET)
+    full, results = project.facegate("record").seconds, project.results()
+    size = sum(path.stat().st_size for path in project.path.glob("baselines/yunet/*"))
+    print(f"full: {full:.0f} s for {results['inferences']} inferences; baselines of {size / 1e6:.2f} MB")
+
+    part = Project(f"{unseen_photographs()}sample = {PEERS_PHOTOGRAPHS}\n{YUNET}")
+    peers_inferences = PEERS_PHOTOGRAPHS * (1 + sum(map(len, LEVELS.values())))
+    measured = peer_seconds(part)
+    peer = measured * results["inferences"] / peers_inferences
+    print(f"the peer: {measured:.1f} s for {peers_inferences} inferences, which scales to {peer:.0f} s")
+
+    for name, run in project.interfaces(quick=True).items():
+        project.empty_cache()
+        seconds, quick = run().seconds, project.results()
+        inferred = [level for level in quick["levels"] if level["images"] < quick["dataset"]["images"]]
+        alone = sum(level["seconds_per_image"] * level["images"] for level in [quick["levels"][0], *inferred])
+        print(
+            f"quick, {name}: {seconds:.1f} s for {quick['inferences'] / results['inferences']:.1%} of the "
+            f"inferences: {full / seconds:.1f}× the full gate, {peer / seconds:.1f}× the peer, and "
+            f"{seconds * CORES / alone:.2f}× as long as its inferences alone"
+        )
+
+
+def compare() -> None:
+    releases = Path(os.environ["FACEGATE_ASSETS"], "releases")
+    files = [str(releases / f"yunet_n_dynamic_{date}.onnx") for date in ("2022-12", "2023-01")]
+    tables = (
+        f"[detectors.m{number}]\nkind = 'onnx'\nweights = '{file}'\n" for number, file in enumerate(files)
+    )
+    project = Project(f"{unseen_photographs()}sample = 100\nmax_side = 640\n{''.join(tables)}")
+    full, inferences = project.facegate("record").seconds, project.results()["inferences"]
+    print(f"two full runs: {full:.0f} s")
+    for name, pair, status in ("a retrain", files, 1), ("one file twice", files[:1] * 2, 0):
+        project.empty_cache()
+        seconds = project.facegate("compare", *pair, status=status).seconds
+        share = project.results()["inferences"] / inferences
+        print(
+            f"compare, {name}: {seconds:.1f} s, {seconds / full:.2f} of that; {share:.1%} of the inferences"
+        )
+
+
+def timing() -> None:
+    project = Project(f"{unseen_photographs()}sample = 40\nmax_side = 640\n{YUNET}[distortions]\njpeg = [40]")
+    ratios = []
+    for _ in range(5):
+        project.facegate("compare", WEIGHTS, WEIGHTS)
+        ratios.append(round(project.results()["timings"][1]["ratio"], 3))
+    print(f"a model's speed against its own: {ratios}")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (gate, compare, timing)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()

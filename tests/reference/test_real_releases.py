@@ -1,0 +1,62 @@
+"""Real pairs of releases get the verdicts that their lost and gained faces bear out."""
+
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from facegate.evaluation.cli import main
+
+CONFIG = """
+[dataset]
+{dataset}
+sample = 120
+max_side = 400
+
+[detectors.unused]
+kind = "haar"
+
+[distortions]
+uniform_noise = [28, 44, 60]
+brightness = [30, 70]
+"""
+RETRAIN = "releases/yunet_n_dynamic_2022-12.onnx", "releases/yunet_n_dynamic_2023-01.onnx"
+
+
+@pytest.fixture
+def compare(assets, tmp_path, monkeypatch):
+    monkeypatch.setattr("facegate.evaluation.gate.timing._MOST_SECONDS", 0)
+
+    def run(files, dataset='name = "wider-val"'):
+        (tmp_path / "facegate.toml").write_text(CONFIG.format(dataset=dataset))
+        options = [f"--config={tmp_path / 'facegate.toml'}", f"--output={tmp_path / 'report'}", "-n1"]
+        status = CliRunner().invoke(main, ["compare", *(str(assets / file) for file in files), *options])
+        results = json.loads((tmp_path / "report/results.json").read_text())
+        [release] = results["releases"]
+        assert status.exit_code == (release["verdict"] == "regressed")
+        return release, {curve["distortion"]: curve["verdict"] for curve in results["curves"]}
+
+    return run
+
+
+@pytest.mark.parametrize("labelled", [True, False])
+def test_yunets_retrain_fails_under_noise_and_not_on_clean_images(compare, assets, labelled):
+    unlabelled = f"images = '{assets / 'wider/WIDER_val/images'}'"
+    release, curves = compare(RETRAIN) if labelled else compare(RETRAIN, unlabelled)
+    assert (release["verdict"], release["cause"], curves["uniform_noise"]) == ("regressed", None, "regressed")
+    assert curves["clean"] in ("pass", "improved")
+    assert "clean" not in [finding["distortion"] for finding in release["findings"]]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        ("yunet/face_detection_yunet_2023mar.onnx", "releases/face_detection_yunet_2023mar_int8.onnx"),
+        ("releases/version-RFB-320.onnx", "releases/version-slim-320.onnx"),
+    ],
+    ids=["int8", "slim"],
+)
+def test_a_cheaper_model_that_loses_faces(compare, files):
+    release, _ = compare(files)
+    assert (release["verdict"], release["cause"]) == ("regressed", None)
+    assert release["lost"] > 2 * release["gained"]
