@@ -19,7 +19,7 @@ from simulate import recordings, worse_models
 from tqdm import tqdm
 
 from facegate.evaluation.config import Case, Curve
-from facegate.evaluation.gate.compare import with_recorded_metrics
+from facegate.evaluation.gate.compare import for_whole_dataset
 from facegate.evaluation.gate.groups import Groups
 from facegate.evaluation.gate.sampling import LAST_STAGE, choose_images
 from facegate.evaluation.gate.schedule import next_stages
@@ -61,7 +61,7 @@ def both_gates(data: Recordings, name: str, before: Model, now: Model, groups: G
                 sample = data.evidence(case, before, now, everything, compared, groups)
                 stages[case], evidence[case] = (
                     stage,
-                    with_recorded_metrics(sample, full.evidence[case].before),
+                    for_whole_dataset(sample, full.evidence[case].before),
                 )
         wanted = next_stages(data.rules, evidence, stages, groups)
     inferred = [case for case in evidence if name == "clean" or not distortion.is_identity(case.level)]

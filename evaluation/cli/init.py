@@ -21,6 +21,9 @@ from .workflow import github_workflow
 @click.command("init")
 @click.option("--call", metavar="MODULE:NAME", help="Your detector. By default, OpenCV's Haar cascade.")
 @click.option(
+    "--weights", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="Or else your ONNX file."
+)
+@click.option(
     "--labels", type=click.Path(exists=True, path_type=Path), help="Without them, agreement is gated."
 )
 @click.option(
@@ -29,9 +32,16 @@ from .workflow import github_workflow
 @click.option("--format", "label_format", type=click.Choice(get_args(LabelFormat)), help="Of the labels.")
 @click.option("--ci", type=click.Choice(["github"]), help="Also write a workflow.")
 def command(
-    call: str | None, labels: Path | None, images: Path | None, label_format: str | None, ci: str | None
+    call: str | None,
+    weights: Path | None,
+    labels: Path | None,
+    images: Path | None,
+    label_format: str | None,
+    ci: str | None,
 ) -> None:
     """Start a suite in this folder. No file is overwritten."""
+    if call and weights:
+        raise click.UsageError("give --call or --weights, and not both")
     if labels is None and label_format:
         raise click.UsageError("--format goes with --labels")
     if labels and not label_format:
@@ -48,6 +58,7 @@ def command(
     python = project_interpreter(Path.cwd())
     config = templates.get_template("facegate.toml.in").render(
         call=call,
+        weights=weights and weights.as_posix(),
         python=python,
         labels=labels and labels.as_posix(),
         images=images and images.as_posix(),

@@ -85,11 +85,28 @@ def compare(images: Sequence[ImageComparison], compared: np.ndarray, groups: Gro
     )
 
 
-def with_recorded_metrics(evidence: Evidence, recorded: Mapping[str, float]) -> Evidence:
-    """Of a sample. The dataset's metrics are estimated as the recorded ones plus the sample's change."""
-    before = {metric: recorded[metric] for metric in evidence.before}
+def for_whole_dataset(evidence: Evidence, reference: Mapping[str, float]) -> Evidence:
+    """Of a sample. The candidate's metrics are estimated as the reference's plus the sample's change."""
+    before = {metric: reference[metric] for metric in evidence.before}
     now = {metric: value + evidence.now[metric] - evidence.before[metric] for metric, value in before.items()}
     return evidence.model_copy(update={"before": before, "now": now})
+
+
+def estimate_reference(
+    sample: Mapping[str, float], clean: Sequence[ImageScore], compared: np.ndarray, keys: Sequence[str]
+) -> dict[str, float]:
+    """Its metrics at a level that it has run on a sample only, given its scores on all the clean images.
+
+    A few images are far easier or harder than the rest. Their clean scores tell by how much.
+    """
+    places = np.flatnonzero(compared)
+    on_all = summarise(clean, keys).metrics
+    on_sample = summarise([clean[place] for place in places], [keys[place] for place in places]).metrics
+    estimates = dict(sample)
+    for metric, value in sample.items():
+        if metric != FALSE_BOXES and on_sample[metric]:
+            estimates[metric] = min(value * on_all[metric] / on_sample[metric], 1)
+    return estimates
 
 
 def _sureness(scores: Sequence[ImageScore]) -> np.ndarray:

@@ -149,7 +149,9 @@ def _recall(evidence: Evidence, groups: Groups, group: str) -> Difference | None
     before, now = (per_unit(side.found[members]) / faces.sum() for side in evidence.counts)
     losses = evidence.losses[members].astype(float)
     tamed = signed_root(per_unit(losses * np.abs(losses)))
-    return Difference("recall", group, before.sum(), now.sum(), before - now, tamed, int((faces > 0).sum()))
+    shares = before - now
+    start = before.sum() if group else evidence.before["recall"]  # also of a sample, that is the dataset's
+    return Difference("recall", group, start, start - shares.sum(), shares, tamed, int((faces > 0).sum()))
 
 
 def _false_boxes_without_faces(evidence: Evidence, groups: Groups) -> Difference | None:

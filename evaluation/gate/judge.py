@@ -10,7 +10,7 @@ from ..config import Case, Config, Curve
 from ..config.gate import FALSE_BOXES
 from .cause import explain
 from .decide import Decision, decide_curve, decide_level
-from .evidence import Evidence, mean_evidence
+from .evidence import Evidence, difference, mean_evidence
 from .groups import Groups, group_recalls
 from .measurement import Measurement, Observation
 from .messages import finding_line, paragraph, release_lines, worst_image_lines
@@ -91,6 +91,11 @@ def judge_curve(
     if groups and (evidence := evidence_of(measurements)):
         decision = decide_curve(rules_for(config, curve), evidence, groups)
         fields |= _decided(decision, curve, None) | _compared(list(evidence.values()))
+        # Where the levels ran on samples, their faces together say more than the mean of their recalls.
+        if not curve.addon and (
+            pooled := difference(mean_evidence(list(evidence.values())), groups, "recall")
+        ):
+            fields["metrics"]["recall"] = _possible("recall", pooled.now)
         lines = [f"{curve} regressed on average over its levels", *map(finding_line, fields["findings"])]
         outcomes.insert(0, (decision.verdict, paragraph(lines) if fields["findings"] else ""))
     verdict = worst_verdict(verdict for verdict, _ in outcomes)

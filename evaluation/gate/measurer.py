@@ -1,6 +1,6 @@
 """One task: the candidate's detections at one level, and their comparison with the reference's."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -16,7 +16,8 @@ from ..metrics import ImageScore, summarise
 from ..runners.identity import pixel_libraries, version
 from .addon import Addon
 from .agreement import agree
-from .compare import compare, compare_image, score, with_recorded_metrics
+from .compare import compare, compare_image, estimate_reference, for_whole_dataset, score
+from .evidence import Evidence
 from .labelling import Labelling, agreed_labels, given_labels
 from .measurement import Comparison, DatasetInfo, Measurement, Observation, Obstacle
 from .probes import ProbeSite, make_probe, probe_sites, run_probes
@@ -47,6 +48,7 @@ class Measurer:
         self._config, self._images, self._cache = config, images, cache
         self._source, self._references, self._prove = source, references, prove
         self._labellings: dict[str, Labelling] = {}
+        self._clean_scores_of_reference: list[ImageScore] = []
         self._introduced: set[str] = set()
         """The detectors of which the coordinator has had a first measurement from here."""
 
@@ -154,8 +156,8 @@ class Measurer:
             for index, rows in zip(shared, recorded, strict=True)
         ]
         evidence = compare(images, np.isin(np.arange(len(dataset.samples)), shared), labelling.groups)
-        if reference.baseline and len(shared) < len(reference.alignment.places) and dataset.labelled:
-            evidence = with_recorded_metrics(evidence, reference.baseline.levels[case.level])
+        if len(shared) < len(reference.alignment.places) and dataset.labelled:
+            evidence = for_whole_dataset(evidence, self._reference_metrics(case, reference, evidence))
         if distortion == "clean" and not dataset.labelled:
             # To show the faces that only one model finds, the reference's boxes stand for the labels.
             own = [
@@ -167,6 +169,17 @@ class Measurer:
             ]
         worst = worst_images(images, case, None if self._config.reference else self._config.path)
         return Comparison(evidence=evidence, worst_images=worst.images, new_false_boxes=worst.new_false_boxes)
+
+    def _reference_metrics(self, case: Case, reference: Reference, sample: Evidence) -> Mapping[str, float]:
+        """On the whole dataset."""
+        if reference.baseline:
+            return reference.baseline.levels[case.level]
+        samples = self._images.dataset.samples
+        if not self._clean_scores_of_reference:
+            detections = reference.source.detections("clean", 0, samples)
+            self._clean_scores_of_reference = list(map(score, samples, detections))
+        keys = [sample.digest for sample in samples]
+        return estimate_reference(sample.before, self._clean_scores_of_reference, sample.compared, keys)
 
     def _labelling(self, detector: str) -> Labelling:
         dataset = self._images.dataset

@@ -51,13 +51,15 @@ class Pooled(NamedTuple):
 
 def pool(levels: Sequence[tuple[Boxes, np.ndarray]], groups: Groups) -> Pooled:
     """Each level is one model's boxes, and per image whether it counts."""
-    parts = []
+    parts, faces = [], 0.0
     for boxes, counted in levels:
-        kept, faces = counted[boxes.images], max(groups.faces_per_image[counted].sum(), 1)
+        kept, weight = counted[boxes.images], 1 / max(counted.sum(), 1)
+        faces += weight * groups.faces_per_image[counted].sum()
         matches = boxes.matches[kept]
-        hits, false = (matches == 0) / faces, (matches == FALSE) / max(counted.sum(), 1)
-        parts.append(Pooled(boxes.scores[kept], boxes.images[kept], hits / len(levels), false / len(levels)))
-    return Pooled(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+        hits, false = weight * (matches == 0), weight * (matches == FALSE)
+        parts.append(Pooled(boxes.scores[kept], boxes.images[kept], hits, false))
+    scores, images, hits, false = (np.concatenate(column) for column in zip(*parts, strict=True))
+    return Pooled(scores, images, hits / (faces or 1), false / len(levels))
 
 
 def rank(

@@ -98,13 +98,13 @@ def draw(figure: Figure, styles: Mapping[str, Style]) -> Drawing:
 
 def _legend(figure: Figure, styles: Mapping[str, Style]) -> dict[str, Line2D]:
     lines = [line for panel in figure.panels for line in panel.series]
-    entries = {}
-    for line in lines:  # the space keeps matplotlib from hiding a name that starts with an underscore
+    entries, live = {}, {line.label for line in lines if not line.baseline}
+    for line in lines:
         style = styles[line.label]
-        entries[f" {one_line(line.label)[:60]}"] = Line2D(
-            [], [], color=style.colour, marker=style.marker, markersize=4
-        )
-    if any(line.baseline for line in lines):
+        look: dict[str, Any] = {"marker": style.marker} if line.label in live else {"linestyle": "--"}
+        # The space keeps matplotlib from hiding a name that starts with an underscore.
+        entries[f" {one_line(line.label)[:60]}"] = Line2D([], [], color=style.colour, markersize=4, **look)
+    if any(line.baseline and line.label in live for line in lines):
         entries["baseline"] = Line2D([], [], color="grey", linestyle="--")
     if any(line.failed for line in lines):
         entries["failed on this metric"] = Line2D([], [], **_CROSS)

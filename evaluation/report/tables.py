@@ -119,6 +119,8 @@ def levels_table(overview: Overview) -> Table:
 
 def _mean(overview: Overview, curve: Curve, metric: str, *, baseline: bool) -> float | None:
     """Over the levels that both sides have, if there are any."""
+    if (whole := overview.curves.get(curve)) and whole.baseline:
+        return (whole.baseline if baseline else whole.metrics)[metric]
     values = overview.values(curve, metric, baseline=baseline)
     shared = overview.values(curve, metric, baseline=True) or values
     return fmean(values[level] for level in shared) if values else None

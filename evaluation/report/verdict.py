@@ -208,16 +208,16 @@ def _how_bad(overview: Overview, release: ReleaseResult) -> Iterator[Fact]:
 
 def _earlier_breaking_point(overview: Overview, curve: Curve) -> Iterator[str]:
     now, before = overview.breaking_points(curve), overview.breaking_points(curve, baseline=True)
-    if not now or before is None:
+    if not now or before is None or any(map(overview.is_estimate, overview.levels[curve])):
         return
     for side in overview.distortions[curve.distortion].sides(overview.values(curve, "recall")):
         new, old = ([level for level in side if level in points] for points in (now, before))
         if new and (not old or side.index(new[0]) < side.index(old[0])):
-            texts = [overview.wording.level(curve.distortion, level) for level in (*new, *old)]
-            then = (
-                f"the {overview.baseline_name} held out until {texts[1]}" if old else "before, it never was"
+            then = f"until {overview.wording.level(curve.distortion, old[0])}" if old else "at every level"
+            yield (
+                f"Half of the faces are now gone at {overview.wording.level(curve.distortion, new[0])}; "
+                f"{overview.results.reference or 'the baseline'} held out {then}."
             )
-            yield f"Half of the faces are now gone at {texts[0]}; {then}."
 
 
 def _faces(overview: Overview, release: ReleaseResult) -> Iterator[Fact]:

@@ -48,15 +48,14 @@ def test_yunets_retrain_fails_under_noise_and_not_on_clean_images(compare, asset
     assert "clean" not in [finding["distortion"] for finding in release["findings"]]
 
 
-@pytest.mark.parametrize(
-    "files",
-    [
-        ("yunet/face_detection_yunet_2023mar.onnx", "releases/face_detection_yunet_2023mar_int8.onnx"),
-        ("releases/version-RFB-320.onnx", "releases/version-slim-320.onnx"),
-    ],
-    ids=["int8", "slim"],
-)
-def test_a_cheaper_model_that_loses_faces(compare, files):
-    release, _ = compare(files)
+def test_yunets_int8_build_finds_the_same_faces_on_clean_images(compare):
+    files = "yunet/face_detection_yunet_2023mar.onnx", "releases/face_detection_yunet_2023mar_int8.onnx"
+    release, curves = compare(files)
+    assert (curves["clean"], release["cause"]) == ("pass", None)
+    assert release["recall_bound"] < 0.05
+
+
+def test_the_slim_ultraface_is_worse(compare):
+    release, _ = compare(["releases/version-RFB-320.onnx", "releases/version-slim-320.onnx"])
     assert (release["verdict"], release["cause"]) == ("regressed", None)
     assert release["lost"] > 2 * release["gained"]

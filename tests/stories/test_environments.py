@@ -82,12 +82,14 @@ def test_init_finds_the_environment_and_the_cache_follows_its_packages(project):
 
 def test_after_init_the_projects_own_pytest_works_without_facegate(project):
     site = environment(project.path / ".venv")
-    for name in "pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments", "py.py":
-        (site / name).symlink_to(Path(pytest.__file__).parents[1] / name)
+    for pattern in "pytest", "pytest-*", "_pytest", "pluggy*", "iniconfig", "packaging", "pygments", "py.py":
+        for path in Path(pytest.__file__).parents[1].glob(pattern):
+            (site / path.name).symlink_to(path)
     (project.path / "test_gate.py").unlink()
     project.write("test_own.py", "def test_own(): pass")
     assert "gate with `facegate run`" in project.cli("init").output
-    project.pytester.run(".venv/bin/python", "-m", "pytest").assert_outcomes(passed=1, skipped=1)
+    own = project.pytester.run(".venv/bin/python", "-m", "pytest")
+    own.assert_outcomes(passed=1, skipped=1)
     project.fails("has no baseline")
 
 

@@ -9,10 +9,12 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from facegate.evaluation.config import Case, Curve, load_config
+from facegate.evaluation.datasets import Sample
 from facegate.evaluation.gate.chance import chance_of, margin_95, upper_bound
+from facegate.evaluation.gate.compare import compare, compare_image, score
 from facegate.evaluation.gate.decide import decide_curve, decide_level
 from facegate.evaluation.gate.evidence import Evidence
-from facegate.evaluation.gate.groups import Groups
+from facegate.evaluation.gate.groups import Groups, group_faces
 from facegate.evaluation.gate.rules import rules_for
 from facegate.evaluation.gate.shards import curves_of_shard
 from facegate.evaluation.inference.jitter import first_difference
@@ -97,6 +99,24 @@ def test_floors_chance_and_ceilings(config, drop, images, distortion, level, cur
     groups = Groups(faces_per_image=np.ones(40, int), unit_of_image=np.arange(40), groups=[])
     assert decide_level(rules, case, evidence(), groups).verdict == level
     assert decide_curve(rules, {case: evidence()}, groups).verdict == curve
+
+
+@pytest.mark.parametrize(("clip", "verdict"), [("", "regressed"), ("door.mp4", "pass")])
+def test_the_frames_of_one_clip_are_one_piece_of_evidence(config, clip, verdict):
+    """One of ten faces is lost on each of 30 images, of 60."""
+    faces = np.array([[20.0 * face, 0, 20 * face + 10, 10] for face in range(10)])
+    rows = np.column_stack([faces, np.ones(10)])
+    samples = [
+        Sample(str(number), 200, 10, str(number), faces, faces[:0], load=None, clip=clip * (number < 30))
+        for number in range(60)
+    ]
+    images = [
+        compare_image(sample, rows, score(sample, rows[1:] if number < 30 else rows))
+        for number, sample in enumerate(samples)
+    ]
+    case, groups = Case(Curve("a", "jpeg"), 40), group_faces(samples)
+    evidence = {case: compare(images, np.ones(60, bool), groups)}
+    assert decide_curve(rules_for(config, case.curve), evidence, groups).verdict == verdict
 
 
 @pytest.mark.parametrize("count", [1, 3, 7, 40])
