@@ -25,10 +25,12 @@ SUITES = {
 def run_all(images: int, distortions: str) -> dict[str, Run]:
     project = Project(photographs(images) + python_detector("trivial", "trivial") + distortions)
     samples = load_dataset(load_config(project.config).dataset).samples
-    rows = [
-        f"{sample.name},{','.join(map(str, face))},1" for sample in samples for face in sample.faces.tolist()
-    ]
-    (project.path / "boxes.csv").write_text("\n".join(["image,x1,y1,x2,y2,score", *rows]))
+    faces = {sample.name: sample.faces.tolist() for sample in samples}
+    rows = [f"{name},{','.join(map(str, face))}" for name in faces for face in faces[name]]
+    (project.path / "faces.csv").write_text("\n".join(["image,x1,y1,x2,y2", *rows]))
+    (project.path / "boxes.txt").write_text(
+        "".join(f"{name}\n1\n0 0 9 9 1\n" for name in faces if faces[name])
+    )
     photograph = str(Path(fetch_known("wider-val")["images"], samples[0].name))
     runs = {
         "import cv2": project.run("-c", "import cv2"),
@@ -44,7 +46,7 @@ def run_all(images: int, distortions: str) -> dict[str, Run]:
         "check": project.facegate("check", status=None),
         "compare": project.facegate("compare", "trivial", "trivial"),
         "show": project.facegate("show", "trivial", "jpeg", "40", samples[0].name),
-        "score": project.facegate("score", "boxes.csv"),
+        "score": project.facegate("score", "--labels=faces.csv", "--predictions=boxes.txt"),
         "niqe": project.facegate("niqe", photograph),
     }
 

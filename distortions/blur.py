@@ -10,6 +10,7 @@ from .randomness import Randomness
 _BORDER = cv2.BORDER_REFLECT_101
 _BAND_FROM_SIGMA = 4
 _BAND_ROWS = 32
+_STRIP_COLUMNS = 4096
 _UNIT = 1 << 16
 
 
@@ -38,14 +39,17 @@ def gaussian_blur(image: np.ndarray, sigma: float) -> np.ndarray:
 
 
 def _blur_columns(image: np.ndarray, band: np.ndarray, radius: int) -> np.ndarray:
+    """A strip of columns at a time, so that a large image is never held as floats."""
     height = len(image)
-    padded = cv2.copyMakeBorder(image, radius, radius, 0, 0, _BORDER).reshape(height + 2 * radius, -1)
-    padded = padded.astype(np.float32)
-    blurred = np.empty((height, padded.shape[1]), np.uint8)
-    for top in range(0, height, _BAND_ROWS):
-        rows = min(_BAND_ROWS, height - top)
-        sums = band[:rows, : rows + 2 * radius] @ padded[top : top + rows + 2 * radius]
-        cv2.convertScaleAbs(sums, blurred[top : top + rows])
+    values = image.reshape(height, -1)
+    blurred = np.empty(values.shape, np.uint8)
+    for left in range(0, values.shape[1], _STRIP_COLUMNS):
+        strip = slice(left, left + _STRIP_COLUMNS)
+        padded = cv2.copyMakeBorder(values[:, strip], radius, radius, 0, 0, _BORDER).astype(np.float32)
+        for top in range(0, height, _BAND_ROWS):
+            rows = min(_BAND_ROWS, height - top)
+            sums = band[:rows, : rows + 2 * radius] @ padded[top : top + rows + 2 * radius]
+            cv2.convertScaleAbs(sums, blurred[top : top + rows, strip])
     return blurred.reshape(image.shape)
 
 

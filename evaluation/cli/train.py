@@ -7,12 +7,9 @@ import click
 
 from ..config import CONFIG_NAME, load_config
 from ..datasets import load_dataset
-from ..report.outputs import write_outputs
 from ..report.text import terminal_table
-from ..study import Study, StudyConfig, study_outputs
-from ..study.overlap import refuse_shared_images
+from ..study import StudyConfig
 from ..study.settings import study_settings
-from ..study.training import evaluate, scores_folder, train
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -31,6 +28,12 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option("--jobs", type=click.IntRange(1), help="Threads. By default one per core, up to 4.")
 def command(config: Path, test: Path | None, output: Path, seed: int | None, jobs: int | None) -> None:
     """Train the study's 64 SVMs. After an interruption, the same command goes on where it stopped."""
+    # `facegate --help` imports this module too, and should not wait for SciPy and matplotlib.
+    from ..report.outputs import write_outputs
+    from ..study import Study, study_outputs
+    from ..study.overlap import refuse_shared_images
+    from ..study.training import evaluate, scores_folder, train
+
     jobs = jobs or min(os.cpu_count() or 1, 4)
     training = load_config(config)
     dataset, settings = load_dataset(training.dataset), study_settings(training) or StudyConfig()

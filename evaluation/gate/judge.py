@@ -92,9 +92,8 @@ def judge_curve(
         decision = decide_curve(rules_for(config, curve), evidence, groups)
         fields |= _decided(decision, curve, None) | _compared(list(evidence.values()))
         # Where the levels ran on samples, their faces together say more than the mean of their recalls.
-        if not curve.addon and (
-            pooled := difference(mean_evidence(list(evidence.values())), groups, "recall")
-        ):
+        mean = mean_evidence(list(evidence.values()))
+        if mean.counts and (pooled := difference(mean, groups, "recall")):
             fields["metrics"]["recall"] = _possible("recall", pooled.now)
         lines = [f"{curve} regressed on average over its levels", *map(finding_line, fields["findings"])]
         outcomes.insert(0, (decision.verdict, paragraph(lines) if fields["findings"] else ""))

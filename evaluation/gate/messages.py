@@ -161,7 +161,7 @@ def explanation_sentences(explanation: Explanation, wording: Wording) -> Iterato
         before, now = explanation.recall_at_equal_false_boxes
         recall, figures = f"{wording.metric('recall')} over all levels", f"from {before:.3f} to {now:.3f}"
         if before - now >= _NOTABLE_DROP:
-            yield f"The model itself finds less: even at equal false boxes, {recall} falls {figures}."
+            yield f"The model itself is worse: even at equal false boxes, {recall} falls {figures}."
         else:
             yield f"The two give different boxes. At equal false boxes, {recall} goes {figures}."
     if explanation.other_scale:

@@ -18,6 +18,7 @@ from .results import Timing
 _MOST_IMAGES = 32
 _FEWEST_TURNS = 12
 _ENOUGH_TURNS = 48
+_MOST_TURNS = 200
 _MOST_SECONDS = 4
 """Per model. Timing stops sooner if every ratio is known to within `_PRECISION`."""
 _PRECISION = 0.015
@@ -42,11 +43,12 @@ def time_detectors(config: Config, names: Sequence[str]) -> list[Timing]:
 
         take_turn(-2)  # loading and warming up do not count
         take_turn(-1)
-        deadline, turns = time.monotonic() + _MOST_SECONDS * len(names), 0
-        while turns < _FEWEST_TURNS or (time.monotonic() < deadline and not _precise(seconds)):
-            for name, value in take_turn(turns).items():
+        deadline = time.monotonic() + _MOST_SECONDS * len(names)
+        for turn in range(_MOST_TURNS):
+            if turn >= _FEWEST_TURNS and (time.monotonic() > deadline or _precise(seconds)):
+                break
+            for name, value in take_turn(turn).items():
                 seconds[name].append(value)
-            turns += 1
     return [_timing(name, seconds[name], seconds[names[0]]) for name in names]
 
 

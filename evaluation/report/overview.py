@@ -123,7 +123,10 @@ class Overview:
 
     @cached_property
     def worse_levels(self) -> dict[Curve, list[LevelResult]]:
-        """Per curve that got worse, the levels with something to show, worst first. `clean` is first."""
+        """Per curve that got worse, the levels with something to show, worst first.
+
+        Curves that regressed come first, and among equals `clean` does.
+        """
         found = {}
         for curve, levels in self.levels.items():
             release, own = self.releases[curve.detector], self.curves.get(curve)
@@ -141,8 +144,11 @@ class Overview:
             ]
             if shown:
                 found[curve] = sorted(shown, key=_harm, reverse=True)
-        order = sorted(found, key=lambda curve: (curve.distortion == "clean", _harm(found[curve][0])))
-        return {curve: found[curve] for curve in reversed(order)}
+
+        def urgency(curve: Curve) -> tuple[bool, bool, tuple[bool, float, int]]:
+            return self.verdict(curve) == "regressed", curve.distortion == "clean", _harm(found[curve][0])
+
+        return {curve: found[curve] for curve in sorted(found, key=urgency, reverse=True)}
 
     @cached_property
     def plotted(self) -> list[str]:

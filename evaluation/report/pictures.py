@@ -4,6 +4,7 @@ import base64
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import zip_longest
 
 import cv2
@@ -53,8 +54,8 @@ def draw_pictures(overview: Overview, config: Config | None) -> Pictures:
         images = DistortedImages(config)
         if describe_dataset(images.dataset, image_ids(images.dataset)) != overview.results.dataset:
             return Pictures(why_none="the dataset here is not the one that these results are from")
-        pictures = Pictures(strips=_strips(overview, images))
         with ThreadPoolExecutor(cores()) as pool:
+            pictures = Pictures(strips=_strips(overview, images, pool))
             for crops in pool.map(lambda job: _crops(images, *job), _choose(overview, images).items()):
                 for case, crop in crops:
                     pictures.crops[case].append(crop)
@@ -70,28 +71,35 @@ def _uri(image: np.ndarray) -> str:
     return f"data:image/jpeg;base64,{base64.b64encode(encoded.tobytes()).decode()}"
 
 
-def _strips(overview: Overview, images: DistortedImages) -> dict[str, list[tuple[float, str]]]:
+def _strips(
+    overview: Overview, images: DistortedImages, pool: ThreadPoolExecutor
+) -> dict[str, list[tuple[float, str]]]:
     """Of an image with one fairly large face, since there a distortion is easiest to judge."""
 
     def suitability(sample: Sample) -> tuple[bool, float]:
         return len(sample.faces) == 1, -abs(np.diff(sample.faces[:, 1::2]).max() / sample.height - 0.3)
 
     with_faces = [sample for sample in images.dataset.samples if len(sample.faces)]
-    sample, strips = max(with_faces, key=suitability) if with_faces else images.dataset.samples[0], {}
+    sample = max(with_faces, key=suitability) if with_faces else images.dataset.samples[0]
+    strips = {}
     for name in overview.plotted:
-        levels, strips[name] = overview.distortions[name].levels, []
-        for index in np.linspace(0, len(levels) - 1, min(STRIP_LENGTH, len(levels))).round().astype(int):
-            image = images.image(sample, name, levels[index])
-            frame = images.labels(sample, name, levels[index])
-            window = drawing.around((0, 0, frame.width, frame.height), margin=0.5).tolist()
-            if with_faces:
-                window = drawing.around(
-                    frame.faces[np.diff(sample.faces[:, 1::2]).argmax()].tolist()
-                ).tolist()
-            strips[name].append(
-                (levels[index], _uri(drawing.view(image, (frame.width, frame.height), window, (SIDE, SIDE))))
-            )
+        levels = overview.distortions[name].levels
+        places = np.linspace(0, len(levels) - 1, min(STRIP_LENGTH, len(levels))).round().astype(int)
+        shown = [levels[place] for place in places]
+        strips[name] = list(
+            zip(shown, pool.map(partial(_tallest_face, images, sample, name), shown), strict=True)
+        )
     return strips
+
+
+def _tallest_face(images: DistortedImages, sample: Sample, distortion: str, level: float) -> str:
+    """Or the middle of an image without one."""
+    image, frame = images.image(sample, distortion, level), images.labels(sample, distortion, level)
+    if len(sample.faces):
+        window = drawing.around(frame.faces[np.diff(sample.faces[:, 1::2]).argmax()].tolist())
+    else:
+        window = drawing.around((0, 0, frame.width, frame.height), margin=0.5)
+    return _uri(drawing.view(image, (frame.width, frame.height), window.tolist(), (SIDE, SIDE)))
 
 
 _Job = tuple[Sample, str, float]

@@ -126,6 +126,12 @@ def test_gaussian_blur_agrees_with_scipy(image, sigma):
     assert np.abs(distort(image, "gaussian_blur", sigma) - expected).max() < 2
 
 
+def test_gaussian_blur_has_no_seams_on_a_large_image():
+    image = np.random.default_rng(0).integers(0, 256, (40, 3000, 3), np.uint8)
+    expected = ndimage.gaussian_filter(image / 1, 6, mode="mirror", radius=18, axes=(0, 1))
+    assert np.abs(distort(image, "gaussian_blur", 6) - expected).max() < 2
+
+
 def test_box_blur_agrees_with_scipy():
     expected = ndimage.uniform_filter(scene(0) / 1, (11, 13, 1), mode="mirror")
     assert np.abs(distort(scene(0), "box_blur", 10) - expected).max() < 0.6

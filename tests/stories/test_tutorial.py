@@ -1,0 +1,42 @@
+"""The tutorial's commands, in its order, on YuNet-n's retrain. Each ends as the page says."""
+
+import re
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+import cv2
+
+from facegate.evaluation.datasets import DatasetConfig, load_dataset
+
+PAGE = (Path(__file__).parents[2] / "docs/tutorial.md").read_text(encoding="utf-8")
+PROGRAMS = Path(sys.executable).parent
+
+
+def lay_out(folder, assets):
+    """Fewer and smaller photographs than the page's, to save time."""
+    shutil.copy(assets / "releases/yunet_n_dynamic_2022-12.onnx", folder / "old.onnx")
+    shutil.copy(assets / "releases/yunet_n_dynamic_2023-01.onnx", folder / "new.onnx")
+    (folder / "photos").mkdir()
+    rows = ["image,x1,y1,x2,y2"]
+    for number, sample in enumerate(
+        load_dataset(DatasetConfig(name="wider-val", sample=40, max_side=256)).samples
+    ):
+        cv2.imwrite(str(folder / f"photos/{number:03}.png"), sample.load()[..., ::-1])
+        rows += [f"{number:03}.png,{','.join(map(str, face))}" for face in sample.faces.tolist()]
+    (folder / "faces.csv").write_text("\n".join(rows))
+
+
+def test_from_a_first_comparison_to_an_accepted_regression(pytester, assets, monkeypatch):
+    monkeypatch.delenv("VIRTUAL_ENV", raising=False)
+    lay_out(pytester.path, assets)
+    lines = [line for block in re.findall(r"```sh\n(.*?)```", PAGE, re.DOTALL) for line in block.splitlines()]
+    assert len(lines) > 8
+    for line in lines:
+        program, *arguments = shlex.split(line, comments=True)
+        result = pytester.run(shutil.which(program, path=PROGRAMS) or program, *arguments)
+        assert result.ret == int("# exits with 1" in line), line
+        if result.ret:
+            result.stdout.fnmatch_lines(["*uniform_noise*regressed*"])
+    assert '"accepted": "Better on' in (pytester.path / "baselines/candidate/jpeg.json").read_text()
