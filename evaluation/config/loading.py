@@ -111,7 +111,9 @@ def _distortion(text: TomlText, name: str, value: Any) -> Distortion:
     keys = ("distortions", name)
     if isinstance(value, dict) and "chain" in value:
         return read_chain(text, name, value)
-    if name in DISTORTIONS:
+    # A new built-in distortion must not take its name from a user's own.
+    is_own = isinstance(value, dict) and name not in (CLEAN.name, *DEFAULTS)
+    if name in DISTORTIONS and not is_own:
         distortion, levels = DISTORTIONS[name], value
     elif isinstance(value, dict):
         distortion = text.validate(CustomConfig, value, keys).build(name, text.path.parent)

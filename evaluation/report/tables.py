@@ -37,6 +37,8 @@ def main_table(overview: Overview) -> Table:
     old = "Old" if overview.results.reference else "Baseline"
     columns = ["Detector", "Distortion", "Verdict", old, "Now", "Difference", "False boxes"]
     note = "The difference is in percentage points, and false boxes are per image."
+    if any(overview.verdict(curve) == "regressed" for curve in overview.levels):
+        note += " A row also fails for single levels, groups or other metrics."
     return Table("faces-found", f"{found}, on average over each distortion's levels", columns, rows, note)
 
 

@@ -190,7 +190,10 @@ def _how_bad(overview: Overview, release: ReleaseResult) -> Iterator[Fact]:
     whole, groups = main_findings(overview.findings(detector))
     sentences = [wording.finding(finding) for finding in whole]
     if whole and whole[0].distortion:
-        sentences += _earlier_breaking_point(overview, Curve(detector, whole[0].distortion))
+        curve = Curve(detector, whole[0].distortion)
+        if whole[0].level is None:
+            sentences[1:1] = _worst_level(overview, curve, whole[0].metric)
+        sentences += _earlier_breaking_point(overview, curve)
     if sentences:
         yield Fact("How bad", " ".join(sentences))
     if groups:
@@ -204,6 +207,19 @@ def _how_bad(overview: Overview, release: ReleaseResult) -> Iterator[Fact]:
         yield Fact("Required", f"{place}, {unmet[0].unmet[0]}.{more}")
     elif not sentences and not groups:
         yield Fact("How bad", " ".join(release.message.split("\n  ")[1:]))
+
+
+def _worst_level(overview: Overview, curve: Curve, metric: str) -> Iterator[str]:
+    """A curve's mean hides how deep a loss is where it happens."""
+    failed = [
+        level
+        for level in overview.levels[curve]
+        if metric in overview.failed_metrics(level) and not overview.is_estimate(level)
+    ]
+    if failed and curve.distortion != "clean":
+        worst = max(failed, key=lambda level: abs(level.baseline[metric] - level.metrics[metric]))
+        place = overview.wording.level(curve.distortion, worst.level)
+        yield f"At {place}, it went from {worst.baseline[metric]:.3f} to {worst.metrics[metric]:.3f}."
 
 
 def _earlier_breaking_point(overview: Overview, curve: Curve) -> Iterator[str]:

@@ -71,3 +71,10 @@ def test_without_pyav_the_gate_fails_and_names_the_extra(project, monkeypatch):
         DISTORTIONS, "h264", replace(DISTORTIONS["h264"], libraries=video.encoder_versions.__wrapped__)
     )
     project.fails("h264 needs PyAV", "`video`")
+
+
+def test_a_distortion_of_ones_own_keeps_a_name_that_is_also_built_in(project):
+    project.write("lens.py", "def black(image, level): return image * 0")
+    project.config(distortions='defocus = { call = "lens:black", levels = [1] }')
+    project.record()
+    assert [level["metrics"]["recall"] for level in project.results()["levels"]] == [1, 0]

@@ -21,7 +21,7 @@ def lay_out(folder, assets):
     (folder / "photos").mkdir()
     rows = ["image,x1,y1,x2,y2"]
     for number, sample in enumerate(
-        load_dataset(DatasetConfig(name="wider-val", sample=40, max_side=256)).samples
+        load_dataset(DatasetConfig(name="wider-val", sample=64, max_side=400)).samples
     ):
         cv2.imwrite(str(folder / f"photos/{number:03}.png"), sample.load()[..., ::-1])
         rows += [f"{number:03}.png,{','.join(map(str, face))}" for face in sample.faces.tolist()]
