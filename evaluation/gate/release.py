@@ -104,9 +104,10 @@ class _Matrix:
 
     def one_sided_losses(self) -> Iterator[Finding]:
         """Chance gives as well as takes. Where a model has only lost, any drop over the floor fails."""
-        only_lost_faces = self._is_one_sided("recall", "")
+        only_lost_faces = self._is_one_sided("recall")
         for metric, group in self._gated:
-            if not (self._is_one_sided(metric, group) or (only_lost_faces and metric != FALSE_BOXES)):
+            # That is asked of all the images. On one or two, a retrained model often differs in one way only.
+            if not (self._is_one_sided(metric) or (only_lost_faces and metric != FALSE_BOXES)):
                 continue
             for scope in self._whole, *self._curves, *self._levels:
                 if not (change := self._difference(scope, metric, group)):
@@ -206,8 +207,8 @@ class _Matrix:
         """Over those of the scope's levels that the default rule judges."""
         return self._means.difference(self._automatic(scope, metric, group), metric, group)
 
-    def _is_one_sided(self, metric: str, group: str) -> bool:
-        tally = self._tally(self._whole, metric, group)
+    def _is_one_sided(self, metric: str) -> bool:
+        tally = self._tally(self._whole, metric, "")
         return tally.losses >= FEWEST_LOSSES and tally.gained < ONE_SIDED * tally.lost
 
     def _tally(self, scope: _Scope, metric: str, group: str) -> _Tally:

@@ -3,7 +3,7 @@
 Each curve is scheduled from its own evidence alone, so neither workers nor shards change what runs.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from .chance import chance_of, upper_bound
 from .decide import Check, Means, decide_curve, decide_level
 from .evidence import Difference, Evidence, difference
 from .groups import Groups
-from .rules import LARGEST_DOUBT, ONE_SIDED, Rules, curve_floor
+from .rules import LARGEST_DOUBT, LEVEL_FLOOR, ONE_SIDED, Rules, curve_floor
 from .sampling import LAST_STAGE
 
 _SURE_SHARE_OF_CHANCE = 0.1
@@ -24,6 +24,10 @@ _DOUBT_OF_RECALL = (0.2, 0.04, 0.005)
 _DOUBT_OF_OTHERS = (0.005, 0.002, 0.0005)
 _DOUBT_OF_GROUPS = (0.02, 0.01, 0.005)
 """For all of them together."""
+_DOUBT_OF_BANDS = (0.02, 0.002, 0.001)
+_BANDS_PER_CURVE = 4
+"""A band is a run of neighbouring levels. Each overlaps the next by half."""
+_METRICS_OF_BANDS = ("recall", "area_iou")
 _NOTABLE_RECALL = 0.1
 _STANDARD_ERRORS = 3
 
@@ -36,42 +40,75 @@ def next_stages(
     if not sampled:
         return {}
     means, checks = Means(evidence, groups), decide_curve(rules, evidence, groups).checks
+    level_checks = {case: decide_level(rules, case, evidence[case], groups).checks for case in evidence}
     lost, gained = _faces_lost_and_gained(evidence)
-    for check in checks:
-        enough_to_show = lost >= _FEWEST_FACES_TO_SHOW or check.difference.metric != "recall"
-        if enough_to_show and _is_sure(check, rules.curve_chance(check.difference.metric)):
-            return {}
+    sure = [check for check in checks if _is_sure(check, rules.curve_chance(check.difference.metric))]
+    for case, own in level_checks.items():
+        on_all = stages[case] == LAST_STAGE
+        sure += [check for check in own if check.failed and (on_all or _is_sure(check, rules.level_chance()))]
+    if any(lost >= _FEWEST_FACES_TO_SHOW or check.difference.metric != "recall" for check in sure):
+        return {}
 
     stage = min(stages[case] for case in sampled)
     only_lost = lost > 0 and gained < ONE_SIDED * lost
-    go_on = (
+    wanted = {}
+    if (
         only_lost
         or any(_leaves_doubt(check, stage) for check in checks)
         or _a_group_leaves_doubt(means.over(list(evidence)), groups, stage)
-    )
-    wanted = {}
+    ):
+        wanted = {case: stage + 1 for case in sampled if stages[case] == stage}
+    suspects = [case for case in sampled if _seems_to_fail(evidence[case], level_checks[case])]
+    if suspects:  # one is enough to settle the curve
+        worst = min(suspects, key=lambda case: _chance_of_loss(rules, means, [case]))
+        wanted[worst] = stages[worst] + 1
+    if not wanted:
+        wanted = {case: stages[case] + 1 for case in _levels_of_a_doubtful_band(rules, means, stages)}
     for case in sampled:
-        own = _stage_for_level(rules, case, evidence[case], stages[case], groups)
-        if go_on:
-            own = max(own, stage + 1)
-        if own > stages[case]:
-            wanted[case] = own
+        if _a_limit_leaves_doubt(rules, case, level_checks[case]):
+            wanted[case] = LAST_STAGE
     return wanted
 
 
-def _stage_for_level(rules: Rules, case: Case, evidence: Evidence, stage: int, groups: Groups) -> int:
-    checks = decide_level(rules, case, evidence, groups).checks
-    if any(_is_sure(check, rules.level_chance()) for check in checks):
-        return stage
-    limits = [pair for pair in rules.gated(case) if isinstance(rules.tolerance(case, *pair), float)]
-    if sum(_is_clear_of_limit(check) for check in checks if check.reason == "limit") < len(limits):
-        return LAST_STAGE
+def _levels_of_a_doubtful_band(rules: Rules, means: Means, stages: Mapping[Case, int]) -> list[Case]:
+    """A model may gain at mild levels what it loses at harsh ones, and the curve's mean then shows nothing.
+
+    So the neighbouring levels that look worst run on more images. If the doubt stays, the worst of them does.
+    """
+    cases = sorted(means.evidence, key=lambda case: case.level)
+    width = max(2, len(cases) // _BANDS_PER_CURVE)
+    starts = {*range(0, len(cases) - width, width // 2), max(len(cases) - width, 0)}
+    bands = [cases[start : start + width] for start in sorted(starts)]
+    band = min(bands, key=lambda band: _chance_of_loss(rules, means, band))
+    stage = min(stages[case] for case in band)
+    if stage == LAST_STAGE or _chance_of_loss(rules, means, band) > _DOUBT_OF_BANDS[stage]:
+        return []
+    if stage == 0:
+        return [case for case in band if stages[case] == 0]
+    sampled = [case for case in band if stages[case] < LAST_STAGE]
+    return [min(sampled, key=lambda case: _chance_of_loss(rules, means, [case]))]
+
+
+def _chance_of_loss(rules: Rules, means: Means, cases: Sequence[Case]) -> float:
+    """On these levels together. It is 1 for a loss that is too small to matter."""
+    chances = [1.0]
+    for metric in _METRICS_OF_BANDS:
+        change = means.difference([case for case in cases if rules.tolerance(case, metric) == "auto"], metric)
+        if change and change.drop > LEVEL_FLOOR / 2:
+            chances.append(chance_of(change.tamed))
+    return min(chances)
+
+
+def _seems_to_fail(evidence: Evidence, checks: Sequence[Check]) -> bool:
     assert evidence.counts
     _, now = evidence.counts
     finds_nothing = not now.found.any() and evidence.before["recall"] >= _NOTABLE_RECALL
-    if finds_nothing or any(check.failed for check in checks):
-        return stage + 1
-    return stage
+    return finds_nothing or any(check.failed for check in checks)
+
+
+def _a_limit_leaves_doubt(rules: Rules, case: Case, checks: Sequence[Check]) -> bool:
+    limits = [pair for pair in rules.gated(case) if isinstance(rules.tolerance(case, *pair), float)]
+    return sum(_is_clear_of_limit(check) for check in checks if check.reason == "limit") < len(limits)
 
 
 def _is_sure(check: Check, chance: float) -> bool:

@@ -53,6 +53,20 @@ def test_a_collapse_or_a_crash_at_one_level_is_seen(large):
     assert run_gate("facegate.toml", quick=True).releases[0].verdict == "error"
 
 
+def test_gains_at_mild_levels_do_not_hide_a_loss_at_harsh_ones(project):
+    project.photos(IMAGES)
+    project.config(distortions=LEVELS)
+    without_the_smallest = "boxes = sorted(boxes, key=lambda box: box[4])[image.shape[1] % 3 > 0 :]"
+    project.model(f"if 62 < image.shape[0] < 80: {without_the_smallest}")
+    assert run_gate("facegate.toml", update=True)
+    project.model(f"if image.shape[0] < 50: {without_the_smallest}")
+    results = run_gate("facegate.toml", quick=True)
+    [_, curve, _] = results.curves
+    assert curve.metrics["recall"] > curve.baseline["recall"]
+    assert {level.level for level in results.levels if level.failed} in ({55}, {60}, {55, 60})
+    assert results.inferences < FULL / 3
+
+
 def test_a_model_that_is_clearly_worse_stops_at_the_first_stage(large):
     large.model("boxes = boxes[1:]")
     results = run_gate("facegate.toml", quick=True)

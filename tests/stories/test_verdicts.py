@@ -98,6 +98,14 @@ def test_false_boxes_that_double_on_images_without_faces(project, release):
     assert "false boxes per image on images without faces rose from 1.000 to 2.000" in result.message
 
 
+def test_a_retrained_model_may_have_a_false_box_on_the_one_image_without_faces(project, release):
+    Image.new("RGB", (200, 80)).save("photos/empty.png")
+    project.write("faces.csv", (project.path / "faces.csv").read_text() + "empty.png,,,,,\n")
+    project.config(distortions="jpeg = [50, 60, 70, 80, 90]")
+    false = f"boxes += [[0, 0, 2, 2, 0.01]] * (({NUMBER}) % 2 == {{}})"
+    assert release(false.format(0), baseline=false.format(1)).verdict == "pass"
+
+
 WITH_THRESHOLD = (
     "boxes += [[60 + 4 * n, 0, 62 + 4 * n, 2, 0.03 * n + image.shape[1] / 1e4] for n in range(1, 8)]; "
     "boxes = [[*box[:4], box[4] * {scale}] for box in boxes if box[4] >= {threshold}]"
