@@ -4,6 +4,7 @@ Run: python benchmarks/quick.py [gate] [compare] [timing]
 """
 
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -39,17 +40,17 @@ def gate() -> None:
 
 
 def compare() -> None:
+    """The retrain is worse under five distortions, so its run has to look closer than an equal model's."""
     releases = Path(os.environ["FACEGATE_ASSETS"], "releases")
-    files = [str(releases / f"yunet_n_dynamic_{date}.onnx") for date in ("2022-12", "2023-01")]
-    tables = (
-        f"[detectors.m{number}]\nkind = 'onnx'\nweights = '{file}'\n" for number, file in enumerate(files)
-    )
-    project = Project(f"{unseen_photographs()}sample = 100\nmax_side = 640\n{''.join(tables)}")
+    old, new = (releases / f"yunet_n_dynamic_{date}.onnx" for date in ("2022-12", "2023-01"))
+    tables = "".join(f"[detectors.{file.stem}]\nkind = 'onnx'\nweights = '{file}'\n" for file in (old, new))
+    project = Project(f"{unseen_photographs()}sample = 100\nmax_side = 640\n{tables}")
     full, inferences = project.facegate("record").seconds, project.results()["inferences"]
     print(f"two full runs: {full:.0f} s")
-    for name, pair, status in ("a retrain", files, 1), ("one file twice", files[:1] * 2, 0):
+    copy = shutil.copy(old, project.path / "copy.onnx")
+    for name, candidate, status in ("a retrain", new, 1), ("a copy", copy, 0):
         project.empty_cache()
-        seconds = project.facegate("compare", *pair, status=status).seconds
+        seconds = project.facegate("compare", str(old), str(candidate), status=status).seconds
         share = project.results()["inferences"] / inferences
         print(
             f"compare, {name}: {seconds:.1f} s, {seconds / full:.2f} of that; {share:.1%} of the inferences"

@@ -99,7 +99,7 @@ def estimate_reference(
 
     A few images are far easier or harder than the rest. Their clean scores tell by how much.
     """
-    places = np.flatnonzero(compared)
+    places = np.flatnonzero(compared).tolist()
     on_all = summarise(clean, keys).metrics
     on_sample = summarise([clean[place] for place in places], [keys[place] for place in places]).metrics
     estimates = dict(sample)

@@ -49,21 +49,20 @@ def next_stages(
     if any(lost >= _FEWEST_FACES_TO_SHOW or check.difference.metric != "recall" for check in sure):
         return {}
 
+    # The cheapest step that could settle the curve comes first.
+    if suspects := [case for case in sampled if _seems_to_fail(evidence[case], level_checks[case])]:
+        chosen = [min(suspects, key=lambda case: _chance_of_loss(rules, means, [case]))]
+    else:
+        chosen = _levels_of_a_doubtful_band(rules, means, stages)
     stage = min(stages[case] for case in sampled)
     only_lost = lost > 0 and gained < ONE_SIDED * lost
-    wanted = {}
-    if (
+    if not chosen and (
         only_lost
         or any(_leaves_doubt(check, stage) for check in checks)
         or _a_group_leaves_doubt(means.over(list(evidence)), groups, stage)
     ):
-        wanted = {case: stage + 1 for case in sampled if stages[case] == stage}
-    suspects = [case for case in sampled if _seems_to_fail(evidence[case], level_checks[case])]
-    if suspects:  # one is enough to settle the curve
-        worst = min(suspects, key=lambda case: _chance_of_loss(rules, means, [case]))
-        wanted[worst] = stages[worst] + 1
-    if not wanted:
-        wanted = {case: stages[case] + 1 for case in _levels_of_a_doubtful_band(rules, means, stages)}
+        chosen = [case for case in sampled if stages[case] == stage]
+    wanted = {case: stages[case] + 1 for case in chosen}
     for case in sampled:
         if _a_limit_leaves_doubt(rules, case, level_checks[case]):
             wanted[case] = LAST_STAGE

@@ -17,11 +17,11 @@ from .results import Timing
 
 _MOST_IMAGES = 32
 _FEWEST_TURNS = 12
-_ENOUGH_TURNS = 48
+_ENOUGH_TURNS = 32
 _MOST_TURNS = 200
 _MOST_SECONDS = 4
 """Per model. Timing stops sooner if every ratio is known to within `_PRECISION`."""
-_PRECISION = 0.015
+_PRECISION = 0.02
 
 
 def time_detectors(config: Config, names: Sequence[str]) -> list[Timing]:

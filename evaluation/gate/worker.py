@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -83,7 +84,8 @@ class Worker:
     def _do(self, task: Task) -> Measurement:
         self.unload(task.case.curve.detector, self._config.reference)
         try:
-            measurement = self._measurer.measure(task)
+            with self._images.keeping() if self._config.reference else nullcontext():
+                measurement = self._measurer.measure(task)
         except (*USER_ERRORS, OSError) as error:
             measurement = Measurement(case=task.case, stage=LAST_STAGE, error=str(error))
         inferences, notes = 0, list(measurement.notes)

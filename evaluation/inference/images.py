@@ -1,6 +1,10 @@
 """Dataset -> distorted images, and the labels that go with them."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
+from functools import partial
 from threading import Lock
 
 import cv2
@@ -13,6 +17,8 @@ from ..errors import FacegateError
 
 IMAGE_BYTES = 350 << 20
 NOISE_BYTES = 200 << 20
+DISTORTED_BYTES = 100 << 20
+_KEPT: ContextVar[ArrayStore | None] = ContextVar("kept", default=None)
 
 
 class DistortedImages:
@@ -38,18 +44,20 @@ class DistortedImages:
 
     def image(self, sample: Sample, distortion: str = "clean", level: float = 0) -> np.ndarray:
         """Exactly what the detector is given. It may be shared, and is then read-only."""
-        image = self._images.get(sample.digest, sample.load)
-        chosen = self._config.distortion(distortion)
-        if chosen.is_identity(level):
-            return image
-        seed, faces = self._config.gate.seed, sample.faces
-        if not self.dataset.labelled:
-            # Every model has to see the same pixels, so one box stands for the faces.
-            faces = np.array([[1, 1, 2, 2]]) * ([sample.width, sample.height] * 2) / 3
+        if self._config.distortion(distortion).is_identity(level):
+            return self._images.get(sample.digest, sample.load)
+        if store := _KEPT.get():
+            return store.get((sample, distortion, level), partial(self._distort, sample, distortion, level))
+        return self._distort(sample, distortion, level)
+
+    @contextmanager
+    def keeping(self) -> Iterator[None]:
+        """Meanwhile, this thread keeps the images that it distorts, for a second model."""
+        token = _KEPT.set(ArrayStore(DISTORTED_BYTES))
         try:
-            return chosen.apply(image, level, key=sample.digest, seed=seed, faces=faces, store=self._noise)
-        except DistortionError as error:
-            raise FacegateError(f"{distortion} {level}, on image {sample.name}: {error}") from error
+            yield
+        finally:
+            _KEPT.reset(token)
 
     def labels(self, sample: Sample, distortion: str, level: float) -> Sample:
         """The size and boxes against which detections are scored: the sample's own, unless they move."""
@@ -64,3 +72,15 @@ class DistortedImages:
         """Its mean grey and its mean distance from the original, by which a changed distortion is noticed."""
         distance = cv2.absdiff(distorted, self.image(sample))
         return float(np.mean(cv2.mean(distorted)[:3])), float(np.mean(cv2.mean(distance)[:3]))
+
+    def _distort(self, sample: Sample, distortion: str, level: float) -> np.ndarray:
+        image, chosen, faces = self.image(sample), self._config.distortion(distortion), sample.faces
+        if not self.dataset.labelled:
+            # Every model has to see the same pixels, so one box stands for the faces.
+            faces = np.array([[1, 1, 2, 2]]) * ([sample.width, sample.height] * 2) / 3
+        try:
+            return chosen.apply(
+                image, level, key=sample.digest, seed=self._config.gate.seed, faces=faces, store=self._noise
+            )
+        except DistortionError as error:
+            raise FacegateError(f"{distortion} {level}, on image {sample.name}: {error}") from error

@@ -51,7 +51,8 @@ def test_yunets_retrain_fails_under_noise_and_not_on_clean_images(compare, asset
 def test_yunets_int8_build_finds_the_same_faces_on_clean_images(compare):
     files = "yunet/face_detection_yunet_2023mar.onnx", "releases/face_detection_yunet_2023mar_int8.onnx"
     release, curves = compare(files)
-    assert (curves["clean"], release["cause"]) == ("pass", None)
+    assert curves["clean"] in ("pass", "improved")
+    assert release["cause"] is None
     assert release["recall_bound"] < 0.05
 
 

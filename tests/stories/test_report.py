@@ -49,7 +49,7 @@ def test_both_models_break_at_half_of_the_baselines_clean_recall(project):
     project.config(distortions="resolution = [11, 41, 51, 76]")
     project.record()
     project.model("boxes = boxes * (image.shape[0] > 50)")
-    project.fails().stdout.fnmatch_lines(["*Half of the faces are now gone at 51%*"])
+    assert "Half of the faces are now gone at 51%" in " ".join(project.fails().stdout.str().split())
     assert breaking_points(project) == ("51", "11")
     project.model("boxes = boxes[:1]")  # held to its own clean recall, it would seem to last as long
     project.fails()
