@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
@@ -50,6 +50,8 @@ class Config:
     addons: dict[str, AddonSettings]
     reference: str | None = None
     """A detector that the others are compared with, in place of their baselines."""
+    loaded_from: Path = field(default_factory=Path.cwd, compare=False)
+    """The user's working folder, which a test's fixture may later leave."""
 
     @property
     def folder(self) -> Path:

@@ -167,7 +167,7 @@ class Measurer:
                 compare_image(labels, rows, score(labels, image.now.detections))
                 for labels, rows, image in zip(own, recorded, images, strict=True)
             ]
-        worst = worst_images(images, case, None if self._config.reference else self._config.path)
+        worst = worst_images(images, case, self._config)
         return Comparison(evidence=evidence, worst_images=worst.images, new_false_boxes=worst.new_false_boxes)
 
     def _reference_metrics(self, case: Case, reference: Reference, sample: Evidence) -> Mapping[str, float]:

@@ -3,13 +3,12 @@
 import os
 import shlex
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from ...detectors.boxes import areas, iou
-from ..config import CONFIG_NAME, Case
+from ..config import CONFIG_NAME, Case, Config
 from ..inference.detections import MOST_PAIRED
 from ..metrics import ImageScore
 from ..metrics.matching import MATCH_IOU
@@ -38,13 +37,12 @@ class WorstImages(NamedTuple):
     """On all the images."""
 
 
-def worst_images(images: Sequence[ImageComparison], case: Case, config_path: Path | None) -> WorstImages:
-    """Without a config file, there is no command that draws an image."""
+def worst_images(images: Sequence[ImageComparison], case: Case, config: Config) -> WorstImages:
     harms = [_harm(image) for image in images if image.before is not image.now]
     harms.sort(key=lambda harm: harm.size, reverse=True)
     notable = [harm for harm in harms[:WORST_IMAGES] if harm.size > (0, 0, _NOTABLE_AREA_DROP)]
     return WorstImages(
-        [_describe(harm, _show_command(config_path, case, harm.image.labels.name)) for harm in notable],
+        [_describe(harm, _show_command(config, case, harm.image.labels.name)) for harm in notable],
         sum(len(harm.new_false_boxes) for harm in harms),
     )
 
@@ -88,11 +86,11 @@ def _largest(boxes: np.ndarray) -> np.ndarray:
     return boxes[np.argsort(-areas(boxes), kind="stable")[:BOXES_PER_IMAGE]]
 
 
-def _show_command(config_path: Path | None, case: Case, image: str) -> str:
-    if config_path is None:
+def _show_command(config: Config, case: Case, image: str) -> str:
+    if config.reference:  # `facegate show` draws against a baseline
         return ""
     command = ["facegate", "show"]
-    if (path := os.path.relpath(config_path)) != CONFIG_NAME:
+    if (path := os.path.relpath(config.path, config.loaded_from)) != CONFIG_NAME:
         command += ["--config", path]
     words = [case.curve.detector, case.curve.distortion, str(case.level), image]
     if any(word.startswith("-") for word in words):

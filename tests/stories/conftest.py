@@ -9,8 +9,8 @@ from PIL import Image
 # pytester forgets the modules that an in-process run imports, and extension modules cannot load twice.
 import facegate.evaluation.plugin.controller
 import facegate.evaluation.plugin.suite
-import facegate.evaluation.report.page
-import facegate.evaluation.report.plots  # noqa: F401
+import facegate.evaluation.report.outputs
+import facegate.evaluation.report.page  # noqa: F401
 from facegate.evaluation.cli import main
 
 MODEL = """

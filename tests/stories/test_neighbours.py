@@ -69,3 +69,10 @@ def test_ctrl_c_while_plotting(recorded, monkeypatch):
     result = recorded.run()
     assert result.ret == pytest.ExitCode.INTERRUPTED
     assert "Traceback" not in result.stdout.str() + result.stderr.str()
+
+
+def test_a_fixture_that_changes_the_folder_does_not_change_the_advice(recorded):
+    fixture = "@pytest.fixture(autouse=True)\ndef away(tmp_path, monkeypatch): monkeypatch.chdir(tmp_path)"
+    recorded.write("conftest.py", f"import pytest\n{fixture}")
+    recorded.model("boxes = boxes[1:]")
+    recorded.fails("facegate show candidate clean 0 ")

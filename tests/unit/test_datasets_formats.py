@@ -180,7 +180,7 @@ def test_every_format_is_recognised_and_gives_the_same_metrics(load, tmp_path):
         paths = {"labels": label_format, "images": "images", "predictions": "found.txt"}
         options = [f"--{option}={tmp_path / path}" for option, path in paths.items()]
         result = CliRunner().invoke(main, ["score", "--json", *options], catch_exceptions=False)
-        metrics[label_format] = json.loads(result.stdout)
+        metrics[label_format] = json.loads(result.output[result.output.index("{") :])  # after any notes
     assert len(metrics) == 11
     assert metrics["csv"]["recall"] == pytest.approx(1 / 3)
     assert all(each == metrics["csv"] for each in metrics.values())
