@@ -23,7 +23,7 @@ _WHY = {
     "collapse": "no drop this large passes",
 }
 _MOST_GROUPS = 3
-_NOTABLE_DROP = 0.005
+_NOTABLE_CHANGE = 0.005
 
 
 class Wording(NamedTuple):
@@ -160,10 +160,12 @@ def explanation_sentences(explanation: Explanation, wording: Wording) -> Iterato
     else:
         before, now = explanation.recall_at_equal_false_boxes
         recall, figures = f"{wording.metric('recall')} over all levels", f"from {before:.3f} to {now:.3f}"
-        if before - now >= _NOTABLE_DROP:
+        if before - now >= _NOTABLE_CHANGE:
             yield f"The model itself is worse: even at equal false boxes, {recall} falls {figures}."
+        elif now - before >= _NOTABLE_CHANGE:
+            yield f"The two give different boxes. At equal false boxes, {recall} rises {figures}."
         else:
-            yield f"The two give different boxes. At equal false boxes, {recall} goes {figures}."
+            yield f"The two give different boxes. At equal false boxes, {recall} stays near {before:.2f}."
     if explanation.other_scale:
         yield "Its scores are on another scale than the baseline's, so a threshold does not carry over."
 
