@@ -6,6 +6,7 @@ Run: python benchmarks/sweeps.py [peer] [floor] [three] [balance]
 import json
 import sys
 import time
+from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from statistics import fmean, median
@@ -50,16 +51,15 @@ def peer_seconds(project: Project) -> float:
 def peer() -> None:
     project = Project(f'{photographs(40)}[detectors.yunet]\nkind = "yunet"\n{DISTORTIONS}')
     project.pytest("--snapshot-update")
-    theirs = peer_seconds(project)
-    for name, run in project.interfaces(quick=False).items():
-        times = []
-        for _ in range(3):
+    theirs, ours = [], defaultdict(list)
+    for _ in range(3):  # in turns, because a shared machine's speed drifts
+        theirs.append(peer_seconds(project))
+        for name, run in project.interfaces(quick=False).items():
             project.empty_cache()
-            times.append(run().seconds)
-        print(
-            f"peer {theirs:.1f} s; {name}, cold, {[round(one, 1) for one in times]} s: "
-            f"{theirs / median(times):.2f}×"
-        )
+            ours[name].append(run().seconds)
+    print(f"the peer: {[round(one, 1) for one in theirs]} s")
+    for name, times in ours.items():
+        print(f"{name}, cold, {[round(one, 1) for one in times]} s: {median(theirs) / median(times):.2f}×")
 
 
 def _detector_alone(config_path: Path, share: int) -> tuple[float, int]:

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Generator
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -66,6 +67,11 @@ class Controller:
         if run.coordinator and run.coordinator.config.fingerprint != plan.fingerprint:
             run.problems.append(f"A worker's {plan.suite} differs from the controller's. {plan.error}")
             pytest.exit(run.problems[-1], pytest.ExitCode.TESTS_FAILED)
+
+    def pytest_runtest_logstart(self) -> None:
+        """Under xdist this process is idle, so the report's slow imports need not wait for the end."""
+        if self._runs and self._config.pluginmanager.has_plugin("dsession"):
+            import_module("..report.outputs", __package__)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:

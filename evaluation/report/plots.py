@@ -11,6 +11,7 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure as Canvas
 from matplotlib.lines import Line2D
 from PIL import Image
@@ -28,11 +29,7 @@ _SETTINGS = {
     "savefig.bbox": None,
     "figure.autolayout": False,
     "figure.constrained_layout.use": False,
-    "axes.facecolor": "none",
-    "axes.edgecolor": GRID,
-    "xtick.bottom": False,
-    "ytick.left": False,
-    **dict.fromkeys(("text.color", "axes.labelcolor", "xtick.color", "ytick.color"), INK),
+    "text.color": INK,
 }
 _PANEL_WIDTH, _PANEL_HEIGHT, _TITLE_HEIGHT = 3.7, 2.8, 0.4
 """In inches, as are all the lengths here."""
@@ -114,20 +111,29 @@ def _legend(figure: Figure, styles: Mapping[str, Style]) -> dict[str, Line2D]:
 
 
 def _draw_panel(axes: Axes, panel: Panel, styles: Mapping[str, Style]) -> None:
-    x, y = x_axis(panel), y_axis(panel)
-    if x.logarithmic:
-        axes.set_xscale("log")
-        axes.minorticks_off()
-    axes.set(xlim=(x.low, x.high), ylim=(y.low, y.high), xlabel=one_line(panel.x_label), ylabel=panel.y_label)
-    axes.set_xticks(x.ticks, [f"{tick:g}" for tick in x.ticks])
-    axes.set_yticks(y.ticks, [f"{tick:g}" for tick in y.ticks])
-    axes.xaxis.set_label_coords(0.5, -0.12)
-    axes.yaxis.set_label_coords(-0.135, 0.5)
-    axes.set_title("", y=1)  # a given position spares the search for one
-    axes.grid(color=GRID, linewidth=0.6)
-    axes.set_axisbelow(True)
+    _draw_frame(axes, panel)
     for line in panel.series:
         _draw_series(axes, line, styles[line.label], error_bars=panel.error_bars)
+
+
+def _draw_frame(axes: Axes, panel: Panel) -> None:
+    """As plain lines and text, since matplotlib's own ticks take longer to draw than all the rest."""
+    x, y = x_axis(panel), y_axis(panel)
+    axes.set_axis_off()
+    if x.logarithmic:
+        axes.set_xscale("log")
+    axes.set(xlim=(x.low, x.high), ylim=(y.low, y.high))
+    axes.set_title("", y=1)  # a given position spares the search for one
+    upright = [((at, y.low), (at, y.high)) for at in (x.low, *x.ticks, x.high)]
+    level = [((x.low, at), (x.high, at)) for at in (y.low, *y.ticks, y.high)]
+    grid = LineCollection(upright + level, colors=GRID, linewidths=0.6, zorder=0, clip_on=False)
+    axes.add_collection(grid, autolim=False)
+    for at in x.ticks:
+        axes.text(at, -0.03, f"{at:g}", transform=axes.get_xaxis_transform(), ha="center", va="top")
+    for at in y.ticks:
+        axes.text(-0.025, at, f"{at:g}", transform=axes.get_yaxis_transform(), ha="right", va="center")
+    axes.text(0.5, -0.12, one_line(panel.x_label), transform=axes.transAxes, ha="center", va="top")
+    axes.text(-0.135, 0.5, panel.y_label, transform=axes.transAxes, ha="right", va="center", rotation=90)
 
 
 def _draw_series(axes: Axes, line: Series, style: Style, *, error_bars: bool) -> None:
