@@ -214,7 +214,9 @@ def _worst_level(overview: Overview, curve: Curve, metric: str) -> Iterator[str]
     failed = [
         level
         for level in overview.levels[curve]
-        if metric in overview.failed_metrics(level) and not overview.is_estimate(level)
+        if metric in overview.failed_metrics(level)
+        and overview.changes_the_image(level.case)
+        and not overview.is_estimate(level)
     ]
     if failed and curve.distortion != "clean":
         worst = max(failed, key=lambda level: abs(level.baseline[metric] - level.metrics[metric]))
