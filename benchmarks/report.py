@@ -1,4 +1,4 @@
-"""The report at its largest: five detectors that lose faces at every level, each on other full-size photographs."""
+"""The report at its largest: five detectors that lose faces at every level, each on other photographs."""
 
 import json
 
