@@ -13,9 +13,6 @@ CONFIG = """
 sample = 120
 max_side = 400
 
-[detectors.unused]
-kind = "haar"
-
 [distortions]
 uniform_noise = [28, 44, 60]
 brightness = [30, 70]
