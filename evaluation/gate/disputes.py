@@ -14,6 +14,8 @@ from .rules import CEILING, CURVE_FLOOR, FEWEST_LOSSES, ONE_SIDED, Rules
 
 _MOST_DISPUTED = 1 / 3
 """If the candidate misses more of the reference's faces, what it finds instead could be anything."""
+_MOST_ADDED = 1
+"""For each face of the reference. So many more boxes may as well be a flood of false ones."""
 
 
 def disputed_losses(rules: Rules, case: Case, clean: Evidence, groups: Groups) -> Iterator[Finding]:
@@ -41,5 +43,6 @@ def too_little_agreement(clean: Evidence, groups: Groups) -> Iterator[Doubt]:
     assert groups.disputes
     agreed, missed = groups.faces_per_image[clean.compared].sum(), groups.disputes.only_before.sum()
     share = missed / (agreed + missed) if agreed else 1.0
-    if share > _MOST_DISPUTED:
+    flooded = groups.disputes.only_now.sum() > _MOST_ADDED * (agreed + missed)
+    if share > _MOST_DISPUTED or flooded:
         yield Doubt(distortion="clean", metric="recall", drop=0, bound=share, images_needed=None)

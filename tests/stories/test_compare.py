@@ -17,6 +17,7 @@ def blind(image): return []
 def elsewhere(image): return [[0, 70, 6, 79, 1]] * 3
 def weak_in_the_dark(image): return good(image) * int(image.mean() > 55)
 def slow(image): time.sleep(0.004); return good(image)
+def flood(image): return good(image) + [[8 * n, 72, 8 * n + 6, 79, 1] for n in range(4)]
 def keen(image): return good(image) + [[0, 70, 6, 79, 0.001]]
 """
 UNLABELLED = '[dataset]\nimages = "photos"'
@@ -68,8 +69,8 @@ def test_its_verdicts_with_and_without_labels(project, compare, old, new, verdic
     assert ("agree" in result.output) == (not labels)
 
 
-@pytest.mark.parametrize("models", [("good", "elsewhere"), ("blind", "blind")])
-def test_models_that_agree_on_nothing_do_not_pass(project, compare, models):
+@pytest.mark.parametrize("models", [("good", "elsewhere"), ("blind", "blind"), ("good", "flood")])
+def test_models_that_agree_on_little_do_not_pass(project, compare, models):
     assert compare(*models, options=["--config=facegate.toml", "--images=photos"]).exit_code == 1
 
 
