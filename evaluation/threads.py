@@ -3,9 +3,13 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from threading import RLock
 
 import cv2
 from threadpoolctl import threadpool_limits
+
+LOADING = RLock()
+"""Held to read a model or an .npz file. That uses `ast`, which Python 3.11 cannot run in two threads."""
 
 
 def cores() -> int:

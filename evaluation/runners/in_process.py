@@ -9,6 +9,7 @@ import numpy as np
 from ...detectors import Detect
 from ...detectors.guest.errors import blamed_on_detector
 from ..config import DetectorEntry
+from ..threads import LOADING
 from .identity import Identity, identify_built_in
 from .inference import Inference, checked
 
@@ -25,7 +26,7 @@ class InProcessRunner:
 
     def load(self) -> None:
         if self._model is None:
-            with blamed_on_detector():
+            with LOADING, blamed_on_detector():
                 self._model = self._entry.settings.load(self._threads)
 
     def detect(self, images: Sequence[np.ndarray]) -> list[Inference]:

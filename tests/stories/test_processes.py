@@ -6,8 +6,10 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from facegate.detectors.haar import Haar
 from facegate.evaluation.gate.run import run_gate
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it looks at /proc")
@@ -101,3 +103,19 @@ def test_one_model_is_loaded_at_a_time_and_none_during_other_tests(project):
     project.record()
     assert len(set(Path("loaded").read_text().split())) == 3
     assert run_gate("facegate.toml", workers=1)
+
+
+def test_workers_load_built_in_models_one_at_a_time(project, monkeypatch):
+    loading, together = [], []
+
+    def load(self, threads):
+        loading.append(self)
+        time.sleep(0.2)
+        together.append(len(loading))
+        loading.pop()
+        return lambda image: np.empty((0, 5))
+
+    monkeypatch.setattr(Haar, "load", load)
+    project.config(detector='[detectors.a]\nkind = "haar"')
+    run_gate("facegate.toml", workers=3)
+    assert set(together) == {1}
