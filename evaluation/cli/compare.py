@@ -14,11 +14,11 @@ from ..errors import USER_ERRORS, FacegateError
 from ..files import fingerprint
 from ..gate.options import Options
 from ..gate.run import run
-from ..report import REPORT_FOLDER, ReportFolder, publish
+from ..report import ReportFolder, publish
 from ..threads import cores
 from .environments import project_interpreter
 from .models import describes_itself, detectors_of
-from .options import exit_with_verdict, open_config
+from .options import cache_option, exit_with_verdict, open_config, output_option, workers_option
 
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
@@ -46,16 +46,9 @@ class _BadCall(click.ClickException):
 @click.option(
     "--python", help="The interpreter for module:name. By default, the project's virtual environment."
 )
-@click.option("--cache/--no-cache", default=True, help="Whether to use and keep detections between runs.")
-@click.option("--workers", "-n", type=click.IntRange(1), help="By default, one per core.")
-@click.option(
-    "--output",
-    "-o",
-    type=click.Path(file_okay=False, path_type=Path),
-    default=REPORT_FOLDER,
-    show_default=True,
-    help="The folder for the report.",
-)
+@cache_option
+@workers_option
+@output_option
 def command(
     models: tuple[str, ...],
     config_path: Path | None,

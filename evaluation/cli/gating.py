@@ -15,7 +15,7 @@ from ..gate.run import run
 from ..report import REPORT_FOLDER, ReportFolder, publish
 from ..shard import parse_shard
 from ..threads import cores
-from .options import config_option, exit_with_verdict
+from .options import cache_option, config_option, exit_with_verdict, workers_option
 
 
 def gate_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -27,13 +27,11 @@ def gate_options(command: Callable[..., None]) -> Callable[..., None]:
             type=click.Path(file_okay=False, path_type=Path),
             help="The folder for the report. By default, facegate-report/ beside the config.",
         ),
-        click.option(
-            "--cache/--no-cache", default=True, help="Whether to use and keep detections between runs."
-        ),
+        cache_option,
         click.option(
             "--shard", metavar="I/N", type=parse_shard, help="Run part I of N; see `facegate report`."
         ),
-        click.option("--workers", "-n", type=click.IntRange(1), help="By default, one per core."),
+        workers_option,
     ]
     for option in reversed(options):
         command = option(command)

@@ -9,21 +9,14 @@ from ..errors import USER_ERRORS, FacegateError
 from ..gate.consistency import outdated
 from ..gate.results import Results, read_results
 from ..gate.shards import merge
-from ..report import REPORT_FOLDER, publish
-from .options import config_option, exit_with_verdict, open_config
+from ..report import publish
+from .options import config_option, exit_with_verdict, open_config, output_option
 
 
 @click.command("report")
 @click.argument("results", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
 @config_option
-@click.option(
-    "--output",
-    "-o",
-    type=click.Path(file_okay=False, path_type=Path),
-    default=REPORT_FOLDER,
-    show_default=True,
-    help="The folder for the report.",
-)
+@output_option
 def command(results: tuple[Path, ...], config_path: Path | None, output: Path) -> None:
     """Merge shards, render the report, and exit with 0 only if the whole gate passed.
 
