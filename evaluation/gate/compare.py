@@ -93,19 +93,16 @@ def for_whole_dataset(evidence: Evidence, reference: Mapping[str, float]) -> Evi
 
 
 def estimate_reference(
-    sample: Mapping[str, float], clean: Sequence[ImageScore], compared: np.ndarray, keys: Sequence[str]
+    sample: Mapping[str, float], clean_sample: Mapping[str, float], clean_whole: Mapping[str, float]
 ) -> dict[str, float]:
-    """Its metrics at a level that it has run on a sample only, given its scores on all the clean images.
+    """Its metrics at a level that it has run on a sample only, given those on the clean images.
 
-    A few images are far easier or harder than the rest. Their clean scores tell by how much.
+    A few images are far easier or harder than the rest. Their clean metrics tell by how much.
     """
-    places = np.flatnonzero(compared).tolist()
-    on_all = summarise(clean, keys).metrics
-    on_sample = summarise([clean[place] for place in places], [keys[place] for place in places]).metrics
     estimates = dict(sample)
     for metric, value in sample.items():
-        if metric != FALSE_BOXES and on_sample[metric]:
-            estimates[metric] = min(value * on_all[metric] / on_sample[metric], 1)
+        if metric != FALSE_BOXES and clean_sample[metric]:
+            estimates[metric] = min(value * clean_whole[metric] / clean_sample[metric], 1)
     return estimates
 
 

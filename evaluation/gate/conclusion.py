@@ -178,13 +178,14 @@ class Conclusion:
         return [] if self._missing else [name for name in ran if name not in broken]
 
     def _ranking(self) -> list[Place]:
+        if not self._config.reference:
+            return []
         evidence, groups = {}, {}
-        for name, dataset in self._verdicts.datasets.items():
-            levels = evidence_of(self._verdicts.measurements(*self._config.curves(name)))
-            if self._config.reference and levels:
+        for name in self._config.detectors:
+            dataset = self._verdicts.datasets.get(name)
+            if dataset and (levels := evidence_of(self._verdicts.measurements(*self._config.curves(name)))):
                 evidence[name], groups[name] = levels, dataset.groups
-        ordered = {name: evidence[name] for name in self._config.detectors if name in evidence}
-        return rank(self._config.reference, ordered, groups) if self._config.reference and ordered else []
+        return rank(self._config.reference, evidence, groups) if evidence else []
 
     def _describe(self, detector: str) -> DetectorInfo:
         curves, identity = self._config.curves(detector), self._consistency.identities[detector]

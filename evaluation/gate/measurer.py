@@ -48,7 +48,6 @@ class Measurer:
         self._config, self._images, self._cache = config, images, cache
         self._source, self._references, self._prove = source, references, prove
         self._labellings: dict[str, Labelling] = {}
-        self._clean_scores_of_reference: list[ImageScore] = []
         self._introduced: set[str] = set()
         """The detectors of which the coordinator has had a first measurement from here."""
 
@@ -174,12 +173,10 @@ class Measurer:
         """On the whole dataset."""
         if reference.baseline:
             return reference.baseline.levels[case.level]
-        samples = self._images.dataset.samples
-        if not self._clean_scores_of_reference:
-            detections = reference.source.detections("clean", 0, samples)
-            self._clean_scores_of_reference = list(map(score, samples, detections))
-        keys = [sample.digest for sample in samples]
-        return estimate_reference(sample.before, self._clean_scores_of_reference, sample.compared, keys)
+        scores, whole = self._clean_reference
+        samples, places = self._images.dataset.samples, np.flatnonzero(sample.compared).tolist()
+        part = summarise([scores[place] for place in places], [samples[place].digest for place in places])
+        return estimate_reference(sample.before, part.metrics, whole)
 
     def _labelling(self, detector: str) -> Labelling:
         dataset = self._images.dataset
@@ -228,6 +225,15 @@ class Measurer:
         labelling = self._given_labels if curve.addon else self._labelling(curve.detector)
         oddities = list(self._images.dataset.oddities)
         return DatasetInfo(images=self._image_ids, groups=labelling.groups, oddities=oddities)
+
+    @cached_property
+    def _clean_reference(self) -> tuple[list[ImageScore], dict[str, float]]:
+        """A live reference's score on each clean image, and its metrics over all of them."""
+        assert self._config.reference
+        samples = self._images.dataset.samples
+        detections = self._source(self._config.reference).detections("clean", 0, samples)
+        scores = list(map(score, samples, detections))
+        return scores, summarise(scores, [sample.digest for sample in samples]).metrics
 
     @cached_property
     def _given_labels(self) -> Labelling:

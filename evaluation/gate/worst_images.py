@@ -63,9 +63,8 @@ def _describe(harm: _Harm, command: str) -> WorseImage:
     shown = np.concatenate([lost, false])
 
     def near(score: ImageScore) -> np.ndarray:
-        return score.detections[iou(score.detections, shown).max(axis=1, initial=0) > 0.1][
-            : 4 * BOXES_PER_IMAGE
-        ]
+        close = iou(score.detections, shown).max(axis=1, initial=0) > 0.1
+        return score.detections[close][: 4 * BOXES_PER_IMAGE]
 
     old, new = near(harm.image.before), near(harm.image.now)
     return WorseImage(
