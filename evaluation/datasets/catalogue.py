@@ -2,26 +2,27 @@
 
 import posixpath
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from ..config.dataset import DatasetConfig
 from ..errors import FacegateError
-from . import demo
+from . import demo, video
 from .classes import class_key, keep_faces
 from .folder import ImageFolder
 from .formats import detect_format, read_labels
 from .labels import Entry, Labels
-from .names import clean_name, unwrap_address, without_suffix
+from .names import FrameName, as_frame, clean_name, unwrap_address, without_suffix
 from .oddities import Oddities
+from .pictures import Picture, picture_of_clip, picture_of_file
 from .placement import refuse_fractions
 
 
 class Located(NamedTuple):
     entry: Entry
     file: str | None
-    """Below the images folder. A missing file is an error only once it is selected."""
+    """A file or a frame below the images folder. A missing one is an error only once it is selected."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,27 @@ class Catalogue:
     face_numbers: dict[str, bool]
     """Whether each numbered class is a face."""
     folder: ImageFolder | None
+    _clips: dict[str, video.Clip] = field(default_factory=dict)
+
+    def picture(self, name: str) -> Picture:
+        """Reads a video once, however many of its frames are labelled."""
+        path = self.file(name)
+        where = self.images[name].entry.where
+        if name.lower().endswith(video.SUFFIXES):
+            raise FacegateError(
+                f"{where}: {name} is a video; name one of its frames, as in {FrameName(name, 0)}"
+            )
+        frame = as_frame(path.as_posix())
+        if frame is None:
+            return picture_of_file(path)
+        if frame.video not in self._clips:
+            self._clips[frame.video] = video.read_clip(Path(frame.video))
+        clip = self._clips[frame.video]
+        if frame.number >= len(clip.times):
+            raise FacegateError(
+                f"{where}: there is no frame {name}; that video's frames are 0 to {len(clip.times) - 1}"
+            )
+        return picture_of_clip(clip, frame.number)
 
     def file(self, name: str) -> Path:
         assert self.folder is not None
@@ -120,7 +142,7 @@ def _locate(entries: list[Entry], folder: ImageFolder | None, oddities: Oddities
 
 
 def _content(entry: Entry) -> object:
-    return entry.size, sorted((label.box, label.ignore) for label in entry.labels)
+    return entry.size, entry.rival_sizes, sorted((label.box, label.ignore) for label in entry.labels)
 
 
 def _file_of(entry: Entry, folder: ImageFolder, taken: set[str]) -> str | None:

@@ -7,8 +7,9 @@ from collections import defaultdict
 from pathlib import Path
 
 from ..errors import FacegateError
+from . import video
 from .images import CAMERA_SUFFIXES, SUFFIXES, UNREAD_SUFFIXES
-from .names import clean_name, spellings, without_suffix
+from .names import FrameName, as_frame, clean_name, spellings, without_suffix
 from .oddities import Oddities
 from .text import names_below
 
@@ -24,9 +25,9 @@ class ImageFolder:
         self._listings: dict[str, dict[str, list[str]]] = {}
 
     def find(self, name: str) -> list[str]:
-        """The paths below the root that `name` can mean: none if it is missing, several if it is unclear."""
+        """The files or frames below the root that `name` can mean: none if missing, several if unclear."""
         for spelling in spellings(name):
-            if found := self._find_spelling(spelling):
+            if found := self._find_spelling(spelling) or self._find_frame(spelling):
                 return found
         return []
 
@@ -42,6 +43,14 @@ class ImageFolder:
             else:
                 oddities.add("Pictures in a format that is not read, left out", name)
         return images
+
+    def _find_frame(self, name: str) -> list[str]:
+        """A frame that was saved for labelling has an image's suffix after its number."""
+        frame = as_frame(without_suffix(name))
+        if frame is None:
+            return []
+        files = [file for file in self._find_spelling(frame.video) if file.lower().endswith(video.SUFFIXES)]
+        return [str(FrameName(file, frame.number)) for file in files]
 
     def _find_spelling(self, name: str) -> list[str]:
         parts = tuple(name.split("/"))

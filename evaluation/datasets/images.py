@@ -1,7 +1,6 @@
 """Image files -> upright 8-bit RGB, as a viewer shows them."""
 
 import io
-import struct
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -17,6 +16,8 @@ from PIL import BmpImagePlugin, ExifTags, JpegImagePlugin, PngImagePlugin, TiffI
 from ...detectors.base import Image
 from ..errors import FacegateError
 from ..files import read_bytes
+from .hdr import Hdr, hdr_of
+from .image_headers import avif_colours, png_chunk
 
 MAX_PIXELS = 250_000_000
 """Above the 200 megapixels of the largest phone cameras."""
@@ -42,10 +43,11 @@ _LOST_PIXELS = ("premature end", "instead of rst", "bad huffman code", "bad arit
 
 @dataclass(frozen=True)
 class Frame:
-    """The size of the stored pixels, and the EXIF orientation that turns them upright."""
+    """The size of the stored pixels, the EXIF orientation that turns them upright, and their kind of HDR."""
 
     stored: tuple[int, int]
     orientation: int = 1
+    hdr: Hdr | None = None
 
     @property
     def upright(self) -> tuple[int, int]:
@@ -59,6 +61,10 @@ class Frame:
             return width, height
         scale = max_side / max(width, height)
         return max(1, round(width * scale)), max(1, round(height * scale))
+
+    @property
+    def is_mirror_image(self) -> bool:
+        return self.orientation in (2, 4, 5, 7)
 
     @property
     def _mirrored(self) -> tuple[bool, bool]:
@@ -82,7 +88,7 @@ class Frame:
 
 
 def read_image(path: Path) -> Image:
-    """(H, W, 3) RGB with the EXIF rotation applied, and transparent parts on white."""
+    """(H, W, 3) RGB with the EXIF rotation applied, HDR tone-mapped, and transparent parts on white."""
     return decode(read_bytes(path), path)
 
 
@@ -98,6 +104,8 @@ def decode(data: bytes, path: Path) -> Image:
         pixels = _upright_pixels(data, image, frame)
         if pixels.shape[1::-1] != frame.upright:
             raise ValueError("its pixels do not have the size that its header states")
+        if frame.hdr:
+            pixels = frame.hdr.tone_map(pixels)
         return np.ascontiguousarray(pixels, np.uint8)
 
 
@@ -116,9 +124,9 @@ def _opened(data: bytes, path: Path) -> Iterator[tuple[PIL.Image.Image, Frame]]:
             # Some decoders paint the missing part of a JPEG grey, and report nothing.
             if image.format == "JPEG" and data.find(b"\xff\xd9", stream.tell()) < 0:
                 raise ValueError("the file is truncated")
-            if image.format == "PNG" and (exif := _png_exif(data)):
+            if image.format == "PNG" and (exif := png_chunk(data, b"eXIf")):
                 image.info["exif"] = exif
-            yield image, _frame(image)
+            yield image, _frame(data, image)
     except Exception as error:  # decoders raise anything from SyntaxError to struct.error
         raise FacegateError(f"cannot read the image {path}: {error}") from None
 
@@ -146,26 +154,25 @@ def _opener(data: bytes) -> Callable[[io.BytesIO], PIL.Image.Image]:
     return HeifImageFile
 
 
-def _png_exif(data: bytes) -> bytes | None:
-    """The chunk may follow the pixel data, where Pillow finds it only by decoding them."""
-    position = 8
-    while position + 8 <= len(data):
-        length, kind = struct.unpack_from(">I4s", data, position)
-        if kind == b"eXIf":
-            return data[position + 8 : position + 8 + length]
-        if kind == b"IEND":
-            break
-        position += length + 12  # with its length, kind and checksum
-    return None
-
-
-def _frame(image: PIL.Image.Image) -> Frame:
+def _frame(data: bytes, image: PIL.Image.Image) -> Frame:
     size = image.size
     if isinstance(image, TiffImagePlugin.TiffImageFile):
         size = image.tag_v2[ExifTags.Base.ImageWidth], image.tag_v2[ExifTags.Base.ImageLength]
     # PNG's own getexif decodes the whole image.
     orientation = PIL.Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1)
-    return Frame(size, int(orientation) if orientation in range(1, 9) else 1)
+    return Frame(size, int(orientation) if orientation in range(1, 9) else 1, _hdr(data, image))
+
+
+def _hdr(data: bytes, image: PIL.Image.Image) -> Hdr | None:
+    if image.format == "PNG" and (chunk := png_chunk(data, b"cICP")):
+        primaries, transfer = chunk[:2]
+    elif image.format == "AVIF" and (colours := avif_colours(data)):
+        primaries, transfer = colours
+    elif image.format == "HEIF" and (profile := image.info.get("nclx_profile")):
+        primaries, transfer = profile["color_primaries"], profile["transfer_characteristics"]
+    else:
+        return None
+    return hdr_of(transfer, primaries)
 
 
 def _upright_pixels(data: bytes, image: PIL.Image.Image, frame: Frame) -> np.ndarray:

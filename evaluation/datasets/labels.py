@@ -1,6 +1,6 @@
 """What a label file says, before any image is opened."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import MappingProxyType
@@ -24,6 +24,8 @@ class Label(NamedTuple):
     attributes: Mapping[str, str] = MappingProxyType({})
     is_part: bool = False
     """A part of an object, such as a person's head, counts only if `classes` names it."""
+    box_at: Callable[[tuple[float, float]], Box] | None = None
+    """The box for an image of this size, where the size is in doubt. A turned shape's depends on it."""
 
 
 @dataclass(slots=True)
@@ -44,6 +46,8 @@ class Entry:
     """Where to look if the image is not directly in the images folder."""
     identifier: str | None = None
     """The image's id in COCO results."""
+    rival_sizes: tuple[tuple[float, float], ...] = ()
+    """In place of `size`, where the boxes state several. One of them has to be the image's."""
 
 
 @dataclass
@@ -81,6 +85,6 @@ def flag(text: str, where: str) -> bool:
     word = text.strip().lower()
     if word in ("1", "1.0", "1,0", "true", "yes"):
         return True
-    if word in ("", "0", "0.0", "0,0", "false", "no", "unspecified"):
+    if word in ("", "0", "0.0", "0,0", "false", "no", "unspecified", "__undefined__"):
         return False
     raise FacegateError(f"{where}: {text!r} is neither 0 nor 1, so it is unclear whether to ignore the box")

@@ -8,8 +8,9 @@ from . import demo
 from .catalogue import read_catalogue
 from .images import Frame
 from .known import fetch_known
+from .names import as_frame
 from .oddities import Oddities
-from .pictures import Picture, picture_of_file, shrunk
+from .pictures import Picture, as_shown
 from .placement import place, refuse_misfit
 from .sample import Dataset, Sample
 from .selection import apply_only, apply_sample
@@ -29,12 +30,15 @@ def load_dataset(config: DatasetConfig) -> Dataset:
         if config.format == "demo":
             picture = Picture(Frame(demo.SIZE), demo.digest(name), partial(demo.compose, name))
         else:
-            picture = picture_of_file(catalogue.file(name))
+            picture = catalogue.picture(name)
         width, height, faces, ignored, attributes = place(
             name, catalogue.images[name].entry, picture.frame, config, oddities
         )
-        picture = shrunk(picture, config.max_side)
-        samples.append(Sample(name, width, height, picture.digest, faces, ignored, picture.load, attributes))
+        picture = as_shown(name, picture, config.max_side, oddities)
+        clip = frame.video if (frame := as_frame(name)) else ""
+        samples.append(
+            Sample(name, width, height, picture.digest, faces, ignored, picture.load, attributes, clip)
+        )
     if not any(len(sample.faces) for sample in samples):
         message = f"the dataset has no labelled face in any of its images ({len(samples)})"
         if ignored := sum(len(sample.ignored) for sample in samples):

@@ -3,11 +3,36 @@
 import posixpath
 import re
 import unicodedata
+from typing import NamedTuple
 from urllib.parse import unquote
 
+from . import video
 from .images import SUFFIXES
 
 _UPLOAD = re.compile(r"(.*\bupload/(?:\d+/)?)[0-9a-f]{8}-([^/]+)")
+_FRAME = re.compile(r"(.+)#([0-9]{1,9})")
+
+
+class FrameName(NamedTuple):
+    """Such as door.mp4#000125."""
+
+    video: str
+    number: int
+    """From 0."""
+
+    def __str__(self) -> str:
+        return f"{self.video}#{self.number:06}"
+
+
+def as_frame(name: str) -> FrameName | None:
+    match = _FRAME.fullmatch(name)
+    if match and match[1].lower().endswith(video.SUFFIXES):
+        return FrameName(match[1], int(match[2]))
+    return None
+
+
+def is_picture_name(name: str) -> bool:
+    return name.lower().endswith(SUFFIXES) or as_frame(name) is not None
 
 
 def clean_name(name: str) -> str:

@@ -12,7 +12,9 @@ import numpy as np
 from ...detectors.base import Image
 from ..errors import FacegateError
 from ..files import read_bytes
+from . import hdr
 from .images import Frame, decode, read_frame
+from .oddities import Oddities
 from .video import Clip
 
 
@@ -27,20 +29,36 @@ def picture_of_file(path: Path) -> Picture:
     path = path.absolute()
     data = read_bytes(path)
     digest = hashlib.sha256(data).hexdigest()
-    return Picture(read_frame(data, path), digest, partial(_decode_unchanged, path, digest))
+    frame = read_frame(data, path)
+    load = partial(_decode_unchanged, path, digest)
+    return Picture(frame, _derived(digest, hdr.DEFINITION) if frame.hdr else digest, load)
 
 
 def picture_of_clip(clip: Clip, number: int) -> Picture:
-    digest = hashlib.sha256(f"{clip.digest} frame {number}".encode()).hexdigest()
-    return Picture(Frame(clip.upright), digest, partial(clip.pixels, number))
+    """The frame is upright already, which is how labels are drawn on it."""
+    steps = [f"frame {number}"]
+    if clip.frame.is_mirror_image:
+        steps.append("mirrored")
+    if clip.frame.hdr:
+        steps.append(hdr.DEFINITION)
+    frame = Frame(clip.frame.upright, hdr=clip.frame.hdr)
+    return Picture(frame, _derived(clip.digest, *steps), partial(clip.pixels, number))
 
 
-def shrunk(picture: Picture, max_side: int | None) -> Picture:
+def as_shown(name: str, picture: Picture, max_side: int | None, oddities: Oddities) -> Picture:
+    """What the detector is given: the picture, with no side longer than `max_side`."""
+    if picture.frame.hdr:
+        oddities.add(hdr.TONE_MAPPED, name)
     width, height = picture.frame.shrunk(max_side)
     if (width, height) == picture.frame.upright:
         return picture
-    digest = hashlib.sha256(f"{picture.digest} {width} {height}".encode()).hexdigest()
+    digest = _derived(picture.digest, f"{width} {height}")
     return Picture(Frame((width, height)), digest, partial(_shrink, picture.load, (width, height)))
+
+
+def _derived(digest: str, *steps: str) -> str:
+    """Baselines and the cache know a picture by its digest, so other pixels need another one."""
+    return hashlib.sha256(" ".join([digest, *steps]).encode()).hexdigest()
 
 
 def _decode_unchanged(path: Path, digest: str) -> Image:

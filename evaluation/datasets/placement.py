@@ -53,9 +53,7 @@ def refuse_misfit(faces: int, config: DatasetConfig, oddities: Oddities) -> None
 
 def place(name: str, entry: Entry, frame: Frame, config: DatasetConfig, oddities: Oddities) -> Placed:
     labels = _with_area(name, entry, oddities)
-    boxes = _upright(
-        name, entry, np.array([x.box for x in labels], float).reshape(-1, 4), frame, config, oddities
-    )
+    boxes = _upright(name, entry, labels, frame, config, oddities)
     ignore = np.array([label.ignore for label in labels], bool)
 
     clipped = _clip(boxes, frame.upright)
@@ -117,19 +115,25 @@ def _with_area(name: str, entry: Entry, oddities: Oddities) -> list[Label]:
 
 
 def _upright(
-    name: str, entry: Entry, boxes: np.ndarray, frame: Frame, config: DatasetConfig, oddities: Oddities
+    name: str, entry: Entry, labels: list[Label], frame: Frame, config: DatasetConfig, oddities: Oddities
 ) -> np.ndarray:
     """Tools differ on whether they apply EXIF rotation, so find out which pixels the boxes were drawn on."""
     sizes = {"upright": frame.upright, "stored": frame.stored}
-    fitting = [view for view in sizes if _fits(entry, sizes[view])]
-    if entry.size and not fitting:
+    stated = (entry.size,) if entry.size else entry.rival_sizes
+    fitting = [view for view in sizes if _fits(stated, sizes[view], entry.fractions)]
+    if not fitting:
+        sides = " or ".join(map(_sides, stated))
         raise FacegateError(
-            f"{entry.where}: the labels are for an image of {_sides(entry.size)}, but {name} is "
+            f"{entry.where}: the labels are for an image of {sides}, but {name} is "
             f"{_sides(frame.upright)}; use the image that was labelled, or correct the labels"
         )
     # A tool may state the stored size and draw upright, but one that states the upright size has turned it.
     certain = frame.orientation == 1 or fitting == ["upright"]
     view = "upright" if certain else config.labelled_on or fitting[0]
+    if entry.rival_sizes:
+        oddities.add("Images with boxes that state another image's size, as pasted ones do", name)
+    rows = [label.box_at(sizes[view]) if label.box_at else label.box for label in labels]
+    boxes = np.array(rows, float).reshape(-1, 4)
     if entry.fractions:
         boxes = boxes * np.tile(sizes[view], 2)
     if not certain and config.labelled_on is None and len(boxes):
@@ -151,12 +155,12 @@ def _upright(
     return frame.turn_boxes(boxes) if view == "stored" else boxes
 
 
-def _fits(entry: Entry, size: tuple[int, int]) -> bool:
-    if entry.size is None:
+def _fits(stated: tuple[tuple[float, float], ...], size: tuple[int, int], fractions: bool) -> bool:
+    if not stated:
         return True
-    if entry.fractions:  # these hold for a resized copy too
-        return math.isclose(entry.size[0] * size[1], entry.size[1] * size[0], rel_tol=0.01)
-    return entry.size == size
+    if fractions:  # these hold for a resized copy too
+        return any(math.isclose(width * size[1], height * size[0], rel_tol=0.01) for width, height in stated)
+    return size in stated
 
 
 def _extents(boxes: np.ndarray) -> np.ndarray:

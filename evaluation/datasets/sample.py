@@ -21,7 +21,7 @@ class Sample:
     width: int
     height: int
     digest: str
-    """Hex hash of whatever decides the pixels: the file's bytes, and the size it is shrunk to."""
+    """Hex hash of whatever decides the pixels: the file's bytes, how it is shown, and its new size."""
     faces: np.ndarray
     ignored: np.ndarray
     """Regions that are neither hits nor misses."""

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..config.dataset import DatasetConfig
 from ..errors import FacegateError, nearest
-from .names import clean_name, without_suffix
+from .names import as_frame, clean_name, without_suffix
 from .text import read_lines
 
 
@@ -70,8 +70,13 @@ def apply_only(names: Collection[str], config: DatasetConfig) -> Collection[str]
         lines = [("only", name) for name in config.only]
     if not lines:
         raise FacegateError(f"{config.only} names no image, so the dataset is empty")
-    index = NameIndex(names)
-    return {index.find(name, where) for where, name in lines}
+    frames = defaultdict(list)
+    for name in names:
+        if frame := as_frame(name):
+            frames[frame.video].append(name)
+    index = NameIndex({*names, *frames} if frames else names)
+    chosen = (index.find(written, where) for where, written in lines)
+    return {name for image_or_video in chosen for name in frames.get(image_or_video, [image_or_video])}
 
 
 def apply_sample(names: Collection[str], config: DatasetConfig) -> list[str]:

@@ -11,9 +11,9 @@ from ..config.dataset import DatasetConfig
 from ..errors import FacegateError
 from . import video
 from .folder import ImageFolder
-from .names import clean_name
+from .names import FrameName, clean_name
 from .oddities import Oddities
-from .pictures import Picture, picture_of_clip, picture_of_file, shrunk
+from .pictures import Picture, as_shown, picture_of_clip, picture_of_file
 from .sample import Dataset, Sample
 from .selection import apply_only, apply_sample
 from .text import names_below
@@ -34,14 +34,15 @@ def load_unlabelled(root: Path, config: DatasetConfig) -> Dataset:
     candidates = {}
     for name in apply_only(files, config):
         if name.lower().endswith(video.SUFFIXES):
-            clip = video.read_clip(files[name], config.frames_per_clip)
-            for number in clip.times:
-                candidates[f"{name}#{number:06}"] = _Candidate(partial(picture_of_clip, clip, number), name)
+            clip = video.read_clip(files[name])
+            for number in clip.spaced_frames(config.frames_per_clip):
+                read = partial(picture_of_clip, clip, number)
+                candidates[str(FrameName(name, number))] = _Candidate(read, name)
         else:
             candidates[name] = _Candidate(partial(picture_of_file, files[name]))
     samples = []
     for name in apply_sample(candidates, config):
-        picture = shrunk(candidates[name].read(), config.max_side)
+        picture = as_shown(name, candidates[name].read(), config.max_side, oddities)
         width, height = picture.frame.upright
         samples.append(
             Sample(

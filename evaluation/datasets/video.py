@@ -1,24 +1,37 @@
-"""Video files -> evenly spaced frames, upright as a player shows them."""
+"""Video files -> frames, as a player shows them."""
 
 import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ...detectors.base import Image
 from ..errors import FacegateError
 from ..files import refuse_lfs_file
-from .images import refuse_too_many_pixels
+from .hdr import hdr_of
+from .images import Frame, refuse_too_many_pixels
 
 if TYPE_CHECKING:
     from av import VideoFrame
     from av.container import InputContainer
 
 SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".mts", ".m2ts", ".wmv", ".3gp")
+
+_ORIENTATIONS = {
+    (1, 0, 0, 1): 1,
+    (-1, 0, 0, 1): 2,
+    (-1, 0, 0, -1): 3,
+    (1, 0, 0, -1): 4,
+    (0, 1, 1, 0): 5,
+    (0, 1, -1, 0): 6,
+    (0, -1, -1, 0): 7,
+    (0, -1, 1, 0): 8,
+}
+"""EXIF's number for each display matrix a, b, c, d, which shows the pixel x, y at ax + cy, bx + dy."""
 
 
 @dataclass(frozen=True)
@@ -27,17 +40,14 @@ class Clip:
     digest: str
     modified: int
     """When the file was last written, in nanoseconds."""
-    stored: tuple[int, int]
-    """Width and height before turning."""
-    quarter_turns: int
-    """Anticlockwise."""
-    times: dict[int, int]
-    """The timestamp of each chosen frame, by the frame's number from 0."""
+    frame: Frame
+    times: tuple[int, ...]
+    """The timestamp of each frame."""
 
-    @property
-    def upright(self) -> tuple[int, int]:
-        width, height = self.stored
-        return (height, width) if self.quarter_turns % 2 else (width, height)
+    def spaced_frames(self, count: int) -> list[int]:
+        """The number of the middle frame in each of `count` equal parts."""
+        parts = min(count, len(self.times))
+        return [(2 * part + 1) * len(self.times) // (2 * parts) for part in range(parts)]
 
     def pixels(self, number: int) -> Image:
         time = self.times[number]
@@ -45,20 +55,27 @@ class Clip:
             if self.path.stat().st_mtime_ns != self.modified:
                 raise FacegateError(f"the video {self.path} has changed since the run began")
             container.seek(time, stream=container.streams.video[0])
-            frame = _first_frame_from(container, time)
+            decoded = _first_frame_from(container, time)
+            if decoded is not None and decoded.pts == time:
+                return self._shown(decoded, number)
         # Seeking overshoots in containers that have no index, such as MPEG's transport stream.
-        if frame is None or frame.pts != time:
-            with _opened(self.path) as container:
-                frame = _first_frame_from(container, time)
-        if frame is None or frame.is_corrupt:
-            raise FacegateError(f"cannot read the video {self.path}: frame {number} is missing or damaged")
-        width, height = self.stored
-        pixels = frame.to_ndarray(format="rgb24", width=width, height=height)
-        return np.array(np.rot90(pixels, self.quarter_turns), np.uint8, order="C")
+        with _opened(self.path) as container:
+            return self._shown(_first_frame_from(container, time), number)
+
+    def _shown(self, decoded: "VideoFrame | None", number: int) -> Image:
+        if decoded is None or decoded.is_corrupt:
+            raise ValueError(f"frame {number} is missing or damaged")
+        width, height = self.frame.stored
+        if hdr := self.frame.hdr:
+            pixels = hdr.tone_map(decoded.to_ndarray(format="gbrp16le", width=width, height=height))
+        else:
+            pixels = decoded.to_ndarray(format="rgb24", width=width, height=height)
+        return np.array(self.frame.turn_pixels(pixels), np.uint8, order="C")
 
 
-def read_clip(path: Path, frames: int) -> Clip:
-    """Choose the middle frame of each of `frames` equal parts. Only the video's first frame is decoded."""
+def read_clip(path: Path) -> Clip:
+    """Reads and hashes the file, and decodes only its first frame."""
+    path = path.absolute()
     with _opened(path) as container:
         first = next(container.decode(video=0), None)
     if first is None or first.pts is None:
@@ -68,26 +85,27 @@ def read_clip(path: Path, frames: int) -> Clip:
         with path.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
         modified = path.stat().st_mtime_ns
-    parts = min(frames, len(times))
-    numbers = [(2 * part + 1) * len(times) // (2 * parts) for part in range(parts)]
-    return Clip(
-        path=path,
-        digest=digest,
-        modified=modified,
-        stored=(first.width, first.height),
-        quarter_turns=round(first.rotation / 90) % 4,
-        times={number: times[number] for number in numbers},
-    )
+    hdr = hdr_of(first.color_trc, first.color_primaries)
+    return Clip(path, digest, modified, Frame((first.width, first.height), _orientation(first), hdr), times)
 
 
-def _frame_times(container: "InputContainer", start: int) -> list[int]:
+def _orientation(frame: "VideoFrame") -> int:
+    """The nearest of the eight, since a matrix may also scale, or turn by any angle."""
+    side_data = frame.side_data.get("DISPLAYMATRIX")
+    if side_data is None:
+        return 1
+    matrix = np.frombuffer(bytes(side_data), np.int32)[[0, 1, 3, 4]].astype(float)
+    return _ORIENTATIONS[max(_ORIENTATIONS, key=lambda candidate: matrix @ candidate)]
+
+
+def _frame_times(container: "InputContainer", start: int) -> tuple[int, ...]:
     """A trimmed video keeps packets from before its `start`, which no player shows."""
     times = {start}
     for packet in container.demux(video=0):
         time = packet.dts if packet.pts is None else packet.pts
         if time is not None and time > start and not packet.is_discard:
             times.add(time)
-    return sorted(times)
+    return tuple(sorted(times))
 
 
 def _first_frame_from(container: "InputContainer", time: int) -> "VideoFrame | None":
@@ -104,12 +122,12 @@ def _opened(path: Path) -> Iterator["InputContainer"]:
         from av.error import FFmpegError
     except ImportError:
         raise FacegateError(f"the video {path} needs PyAV; install facegate's extra `video`") from None
+    # Cameras write titles in any encoding. PyAV 18 has to be told not to mind, and 19 lacks the argument.
+    lenient: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
     try:
         refuse_lfs_file(path)
         # A playlist under a video's name could otherwise make FFmpeg open addresses.
-        with av.open(
-            str(path), options={"protocol_whitelist": "file"}, metadata_errors="ignore"
-        ) as container:
+        with av.open(str(path), "r", options={"protocol_whitelist": "file"}, **lenient) as container:
             if not container.streams.video:
                 raise ValueError("it has no picture")
             stream = container.streams.video[0]

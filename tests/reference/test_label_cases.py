@@ -14,7 +14,7 @@ def fault(case, with_format):
     expected = json.loads((case / "expected.json").read_text())
     table = tomllib.loads((case / "facegate.toml").read_text())["dataset"]
     if not with_format:
-        del table["format"]
+        table.pop("format", None)
     try:
         dataset = load_dataset(DatasetConfig.model_validate(table, context={"root": case}))
         for sample in dataset.samples:
@@ -40,5 +40,5 @@ def fault(case, with_format):
 def test_every_case_gives_its_result_with_and_without_its_format(reference):
     cases = sorted(path.parent for path in reference.glob("label-cases/*/expected.json"))
     faults = {(case.name, named): fault(case, named) for case in cases for named in (True, False)}
-    assert len(cases) >= 18
+    assert len(cases) >= 24
     assert {key: value for key, value in faults.items() if value is not None} == {}

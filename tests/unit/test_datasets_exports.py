@@ -209,6 +209,13 @@ def bndbox(box):
     return "<bndbox><xmin>{}</xmin><ymin>{}</ymin><xmax>{}</xmax><ymax>{}</ymax></bndbox>".format(*box)
 
 
+def voc_attributes(**values):
+    pairs = (
+        f"<attribute><name>{name}</name><value>{value}</value></attribute>" for name, value in values.items()
+    )
+    return f"<attributes>{''.join(pairs)}</attributes>"
+
+
 def test_voc_folders_and_stale_names(load):
     files = {
         "Annotations/x.xml": voc("<folder>day</folder><filename>a.png</filename>"),
@@ -328,6 +335,15 @@ def test_a_labelme_circle_with_its_image_in_another_folder(load):
             {"age": ("child",), "night": ("true",), "occluded": ("true",)},
         ),
         (
+            coco(attributes={"age": "child", "ignore": False}, category_id=1)
+            | {"categories": [{"id": 1, "name": "face"}]},
+            {"age": ("child",), "site": ("porch",)},
+        ),
+        (
+            voc("<filename>a.png</filename>", more=voc_attributes(age="child", ignore="False")),
+            {"age": ("child",)},
+        ),
+        (
             studio(
                 {"id": "a", "type": "rectangle", "value": RECTANGLE},
                 {"id": "a", "type": "labels", "value": RECTANGLE | {"labels": ["Face"]}},
@@ -346,11 +362,81 @@ def test_a_labelme_circle_with_its_image_in_another_folder(load):
             {"mask": ("true",), "night": ("false",)},
         ),
     ],
-    ids=["cvat", "labelstudio", "labelme"],
+    ids=["cvat", "coco", "voc", "labelstudio", "labelme"],
 )
 def test_attributes(load, labels, attributes):
     (sample,) = load({"a.png": IMAGE, "set.any": labels}, "set.any", classes=["face"]).samples
     assert (sample.faces.tolist(), sample.attributes) == ([FACE], attributes)
+
+
+def marked(label_format, name, value):
+    """The labels of a face, and of a box at 1, 1, 9, 9 that has this attribute."""
+    if label_format == "coco":
+        labels = coco()
+        labels["annotations"].append({"image_id": 1, "bbox": [1, 1, 8, 8], "attributes": {name: value}})
+        return labels
+    if label_format == "voc":
+        second = f"<object><name>face</name>{bndbox([1, 1, 9, 9])}{voc_attributes(**{name: value})}</object>"
+        return voc(f"<filename>a.png</filename>{second}")
+    if label_format == "cvat":
+        return cvat(
+            "<box label='face' xtl='100' ytl='40' xbr='180' ybr='140'/>"
+            "<box label='face' xtl='1' ytl='1' xbr='9' ybr='9'>"
+            f"<attribute name='{name}'>{value}</attribute></box>"
+        )
+    labels = labelme("rectangle", [[1, 1], [9, 9]], flags={name: value})
+    labels["shapes"] += labelme("rectangle", [FACE[:2], FACE[2:]])["shapes"]
+    return labels
+
+
+@pytest.mark.parametrize("label_format", ["coco", "voc", "cvat", "labelme"])
+@pytest.mark.parametrize(
+    ("name", "value", "ignored"),
+    [
+        ("ignore", True, True),
+        ("Ignore", "yes", True),
+        ("difficult", 1, True),
+        ("is_crowd", "true", True),
+        ("ignore", False, False),
+        ("ignore", "false", False),
+        ("ignore", "__undefined__", False),
+    ],
+)
+def test_an_attribute_makes_an_ignore_region_in_every_export(load, label_format, name, value, ignored):
+    (sample,) = load({"a.png": IMAGE, "set.any": marked(label_format, name, value)}, "set.any").samples
+    assert sample.ignored.tolist() == ([[1, 1, 9, 9]] if ignored else [])
+    assert sample.faces.tolist() == ([FACE] if ignored else [[1, 1, 9, 9], FACE])
+    assert name not in sample.attributes
+
+
+@pytest.mark.parametrize("label_format", ["coco", "voc", "cvat", "labelme"])
+def test_an_ignore_attribute_that_is_no_yes_or_no(load, label_format):
+    with refused("'maybe' is neither 0 nor 1"):
+        load({"a.png": IMAGE, "set.any": marked(label_format, "ignore", "maybe")}, "set.any")
+
+
+@pytest.mark.parametrize("stated", ["..\\images\\a.png", "../images/renamed.png", "a.png", "C:\\gone\\a.png"])
+@pytest.mark.parametrize("options", [{}, {"images": "val"}, {"images": "val/images"}])
+def test_labelme_from_the_folder_of_a_split(load, stated, options):
+    labels = labelme("rectangle", [FACE[:2], FACE[2:]]) | {"imagePath": stated}
+    files = {"val/images/a.png": IMAGE, "val/images/b.png": IMAGE, "val/labels/a.json": labels}
+    dataset = load(files, "val", **options)
+    assert faces(dataset) == {"a.png": [FACE]}
+    assert dataset.oddities == ("Images with no label file, left out: 1 (first: b.png).",)
+
+
+def test_labelme_splits_keep_their_namesakes_apart(load):
+    files = {}
+    for split, box in ("train", [1, 2, 3, 4]), ("val", FACE):
+        labels = labelme("rectangle", [box[:2], box[2:]]) | {"imagePath": "../photos/a.png"}
+        files |= {f"{split}/photos/a.png": IMAGE, f"{split}/json/a.json": labels}
+    assert faces(load(files, ".")) == {"train/photos/a.png": [[1, 2, 3, 4]], "val/photos/a.png": [FACE]}
+
+
+@pytest.mark.parametrize(("labels", "images"), [("Annotations", "JPEGImages"), ("labels", "images")])
+def test_voc_from_the_folder_of_a_split(load, labels, images):
+    files = {f"val/{images}/a.png": IMAGE, f"val/{labels}/a.xml": voc("<filename>a.png</filename>")}
+    assert faces(load(files, "val")) == {"a.png": [FACE]}
 
 
 def test_label_studio_uses_one_annotation_of_each_task(load):
@@ -397,7 +483,7 @@ def test_pictures_beside_yolo_labels(load):
         ({"x": b"PK\3\4"}, "x", "an archive or a workbook"),
         ({"x": "a.png\n1\n1 2 3 4 0.9"}, "x", "it starts with 'a.png'"),
         ({"x": [{"image_id": 1, "score": 1}]}, "x", "it holds predictions"),
-        ({"x": [{"image": "a.png", "annotation_id": 1}]}, "x", "not JSON-MIN"),
+        ({"x": [{"text": "a", "annotation_id": 1}]}, "x", "x, [0]: the task names 0 images"),
         ({"x": studio({"type": "brushlabels"})}, "x", "a brushlabels region, which is not read"),
         ({"x": studio({"type": "square", "value": RECTANGLE})}, "x", "the unknown type 'square'"),
         ({"x": "<annotations><track/></annotations>"}, "x", 'export the task as "CVAT for images"'),

@@ -9,6 +9,10 @@ from ..labels import Box, Label, flag
 IGNORE_NAMES = ("ignore", "ignored", "invalid", "difficult", "iscrowd")
 
 
+def means_ignore(name: str) -> bool:
+    return name.lower().replace("_", "") in IGNORE_NAMES
+
+
 def as_attributes(table: Any) -> dict[str, str]:
     """Of a JSON object. Only single values can name a group."""
     if not isinstance(table, dict):
@@ -21,11 +25,11 @@ def as_attributes(table: Any) -> dict[str, str]:
 
 
 def described_label(where: str, box: Box, category: str, attributes: Mapping[str, str]) -> Label:
-    """For tools that have no ignore regions of their own, so that people mark them with an attribute."""
+    """Most tools have no ignore regions of their own, so people mark them with an attribute."""
     ignore = False
     others = {}
     for name, value in attributes.items():
-        if name.lower() not in IGNORE_NAMES:
+        if not means_ignore(name):
             others[name] = value
         elif flag(value, where):
             ignore = True

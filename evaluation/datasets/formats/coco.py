@@ -12,7 +12,7 @@ import msgspec
 from ...errors import FacegateError
 from ..labels import Entry, Label, Labels, flag, from_corner, stated_size
 from ..oddities import Oddities
-from .attributes import as_attributes
+from .attributes import as_attributes, described_label
 from .json_file import Identifier, Number, Record, identifier_text, parse_part, read_json
 from .shapes import ROTATED, around_rotated
 
@@ -83,7 +83,8 @@ class _Annotations:
             category = self.class_names[identifier_text(annotation.category_id)]
         ignore = any(flag(str(value), where) for value in (annotation.iscrowd, annotation.ignore) if value)
         attributes = as_attributes(image_attributes) | as_attributes(annotation.attributes)
-        return Label(where, box, category, ignore, attributes)
+        label = described_label(where, box, category, attributes)
+        return label._replace(ignore=True) if ignore else label
 
 
 @dataclass(slots=True)

@@ -88,7 +88,7 @@ def _format_of_file(path: Path) -> LabelFormat | None:
 
 def _format_of_json(path: Path, start: str) -> LabelFormat | None:
     if start.startswith("["):
-        is_task = re.search(r'"(annotations|completions|annotation_id)"\s*:', start)
+        is_task = re.search(r'"(annotations|completions|annotation_id|original_width)"\s*:', start)
         return "labelstudio" if is_task else None
     first_line = start.partition("\n")[0]
     if re.search(r'"content"\s*:', first_line) and re.search(r'"annotation"\s*:', first_line):

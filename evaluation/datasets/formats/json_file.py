@@ -69,6 +69,14 @@ def parse_part(part: msgspec.Raw, decoder: msgspec.json.Decoder, path: Path, pla
         raise FacegateError(f"{path}, {_cause(error, place)}") from None
 
 
+def convert_part(part: Any, shape: Any, where: str, place: str) -> Any:
+    """As `parse_part`, for a value that has been decoded without a type."""
+    try:
+        return msgspec.convert(part, shape, strict=False)
+    except msgspec.ValidationError as error:
+        raise FacegateError(f"{where}.{_cause(error, place)}") from None
+
+
 def _cause(error: Exception, place: str) -> str:
     cause, _, below = str(error).partition(" - at `$")
     place = (place + below.removesuffix("`")).removeprefix(".")

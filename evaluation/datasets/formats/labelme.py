@@ -1,18 +1,16 @@
 """labelme: one JSON file per image."""
 
 import math
-import os
-import posixpath
 from pathlib import Path
 from typing import Any
 
 from ...errors import FacegateError
 from ..labels import Box, Entry, Labels, from_centre, stated_size
-from ..names import clean_name
 from ..oddities import Oddities
 from ..text import files_at
 from .attributes import as_attributes, described_label
 from .json_file import Number, Record, read_json
+from .label_files import labels_of_files
 from .shapes import WITHOUT_AREA, around_points
 
 _FEWEST_POINTS = {
@@ -46,25 +44,17 @@ class _File(Record):
 
 def read(path: Path) -> Labels:
     root = path if path.is_dir() else path.parent
-    labels = Labels([])
-    image_folders = set()
-    for file in files_at(path, ".json"):
-        record: _File = read_json(file, _File, "a labelme file")
-        labels.entries.append(_entry(file, file.relative_to(root), record, labels.oddities))
-        image_folders.add(os.path.abspath(file.parent / posixpath.dirname(clean_name(record.imagePath))))
-    if len(image_folders) == 1:
-        folder = Path(image_folders.pop())
-        if os.path.isdir(folder) and not folder.is_relative_to(os.path.abspath(root)):
-            labels.images_folder = folder
-    return labels
+    oddities = Oddities()
+    entries = {file: _entry(file, oddities) for file in files_at(path, ".json")}
+    return labels_of_files(entries, root, oddities)
 
 
-def _entry(file: Path, relative: Path, record: _File, oddities: Oddities) -> Entry:
-    name = relative.with_suffix("").as_posix()
+def _entry(file: Path, oddities: Oddities) -> Entry:
+    record: _File = read_json(file, _File, "a labelme file")
     labels = []
     for index, shape in enumerate(record.shapes):
         if shape.shape_type in _SHAPES_WITHOUT_AREA:
-            oddities.add(WITHOUT_AREA, name)
+            oddities.add(WITHOUT_AREA, file.stem)
             continue
         where = f"{file}, shapes[{index}]"
         attributes = (
@@ -73,10 +63,8 @@ def _entry(file: Path, relative: Path, record: _File, oddities: Oddities) -> Ent
         if shape.difficult:
             attributes["difficult"] = "true"
         labels.append(described_label(where, _box(shape, where), shape.label, attributes))
-    entry = Entry(str(file), name, labels, stated_size((record.imageWidth, record.imageHeight)))
-    if record.imagePath:
-        entry.other_name = (relative.parent / posixpath.basename(clean_name(record.imagePath))).as_posix()
-    return entry
+    size = stated_size((record.imageWidth, record.imageHeight))
+    return Entry(str(file), file.stem, labels, size, other_name=record.imagePath or None)
 
 
 def _box(shape: _Shape, where: str) -> Box:

@@ -1,74 +1,25 @@
-"""Label Studio's export "JSON": a list of tasks, with shapes in percent of the image's sides."""
+"""Label Studio: a list of tasks, with shapes in percent of the image's sides."""
 
 import math
 from collections import defaultdict
 from pathlib import Path
-from typing import Any
-
-from msgspec import field
+from typing import NamedTuple
 
 from ...errors import FacegateError
-from ..images import SUFFIXES
-from ..labels import SKIPPED, Box, Entry, Label, Labels, from_corner, stated_size
-from ..names import unwrap_address
+from ..labels import SKIPPED, Box, Entry, Label, Labels, stated_size
 from ..oddities import Oddities
 from .attributes import described_label
-from .json_file import Identifier, Number, Record, read_json
+from .labelstudio_tasks import Annotation, Result, Value, image_name, read_tasks
 from .shapes import ROTATED, WITHOUT_AREA, around_ellipse, around_points, around_rotated
 
-
-class _Value(Record):
-    x: Number | None = None
-    y: Number | None = None
-    width: Number | None = None
-    height: Number | None = None
-    radiusX: Number | None = None
-    radiusY: Number | None = None
-    rotation: Number | None = None
-    points: list[tuple[Number, Number]] = field(default_factory=list)
-    labels: list[str] = field(default_factory=list)
-    rectanglelabels: list[str] = field(default_factory=list)
-    polygonlabels: list[str] = field(default_factory=list)
-    ellipselabels: list[str] = field(default_factory=list)
-    choices: list[str | list[str]] = field(default_factory=list)
-    rating: Number | None = None
-    number: Number | None = None
-
-
-class _Result(Record):
-    """A shape, or something said about the shape with the same id or about the whole image."""
-
-    type: str
-    id: Identifier | None = None
-    from_name: str = ""
-    value: _Value = field(default_factory=_Value)
-    original_width: Number | None = None
-    original_height: Number | None = None
-
-
-class _Annotation(Record):
-    result: list[_Result]
-    was_cancelled: bool = False
-    ground_truth: bool = False
-
-
-class _Task(Record):
-    data: dict[str, Any] | None = None
-    annotations: list[_Annotation] = field(default_factory=list)
-    completions: list[_Annotation] = field(default_factory=list)
-    """The name of `annotations` before version 1."""
-
-
 _OUTLINES = ("rectangle", "rectanglelabels", "polygon", "polygonlabels", "ellipse", "ellipselabels")
-_MASKS = ("brush", "brushlabels", "bitmask", "bitmasklabels", "vector", "vectorlabels")
+_UNREAD = ("brush", "brushlabels", "bitmask", "bitmasklabels", "vector", "vectorlabels", "videorectangle")
 
 
 def read(path: Path) -> Labels:
     labels = Labels([])
-    tasks: list[_Task] = read_json(path, list[_Task], "Label Studio's JSON export")
-    for index, task in enumerate(tasks):
-        where = f"{path}, [{index}]"
-        name = _image_name(task, where)
+    for where, task in read_tasks(path, labels.oddities).items():
+        name = image_name(task.data, where)
         done = [each for each in task.annotations + task.completions if not each.was_cancelled]
         done = [each for each in done if each.ground_truth] or done
         if not done:
@@ -78,29 +29,16 @@ def read(path: Path) -> Labels:
         if any(other != entry for other in others):
             raise FacegateError(
                 f"{where}: {name} has {len(done)} annotations that differ; "
-                "mark one as the ground truth, or delete the others"
+                "delete all but one, or mark it as the ground truth and export JSON"
             )
         labels.entries.append(entry)
     return labels
 
 
-def _image_name(task: _Task, where: str) -> str:
-    """The labelling setup chooses the key, which is usually `image`."""
-    if task.data is None:
-        raise FacegateError(f'{where}: the task has no "data"; in Label Studio export JSON, not JSON-MIN')
-    if isinstance(task.data.get("image"), str):
-        return task.data["image"]
-    texts = [value for value in task.data.values() if isinstance(value, str)]
-    names = [text for text in texts if unwrap_address(text).lower().endswith(SUFFIXES)]
-    if len(names) != 1:
-        raise FacegateError(f'{where}: "data" names {len(names)} images, and must name one')
-    return names[0]
-
-
-def _entry(where: str, name: str, annotation: _Annotation, oddities: Oddities) -> Entry:
-    regions: dict[object, list[_Result]] = defaultdict(list)
+def _entry(where: str, name: str, annotation: Annotation, oddities: Oddities) -> Entry:
+    regions: dict[object, list[Result]] = defaultdict(list)
     for index, result in enumerate(annotation.result):
-        if result.type in _MASKS:
+        if result.type in _UNREAD:
             raise FacegateError(f"{where}: {name} has a {result.type} region, which is not read; draw boxes")
         regions[result.id or index].append(result)
     outlined, of_image = [], {}
@@ -113,24 +51,34 @@ def _entry(where: str, name: str, annotation: _Annotation, oddities: Oddities) -
             raise FacegateError(f"{where}: {name} has a region of the unknown type {results[0].type!r}")
         else:
             of_image |= _attributes(results)
+    shapes = [result for results in outlined for result in results if result.type in _OUTLINES]
+    # A shape that is pasted from another task keeps that image's size, and its percentages hold for this one.
+    sizes = sorted({size for shape in shapes if (size := _size(shape))})
     labels: list[Label] = []
-    sizes = set()
     for results in outlined:
         category, attributes = _category(results), of_image | _attributes(results)
         for shape in results:
             if shape.type not in _OUTLINES:
                 continue
+            if shape.value.rotation and not sizes:
+                raise FacegateError(
+                    f"{where}: a shape with a rotation needs original_width and original_height"
+                )
             if shape.value.rotation and shape.type.startswith("rectangle"):
                 oddities.add(ROTATED, name)
-            labels.append(described_label(where, _box(shape, where), category, attributes))
-            sizes.add(stated_size((shape.original_width, shape.original_height)))
-    sizes.discard(None)
+            box_at = _Outline(where, shape.type, shape.value)
+            label = described_label(where, box_at(sizes[0] if sizes else (1, 1)), category, attributes)
+            labels.append(label._replace(box_at=box_at) if len(sizes) > 1 else label)
     if len(sizes) > 1:
-        raise FacegateError(f"{where}: the boxes of {name} state different image sizes")
+        return Entry(where, name, labels, fractions=True, rival_sizes=tuple(sizes))
     return Entry(where, name, labels, next(iter(sizes), None), fractions=True)
 
 
-def _category(results: list[_Result]) -> str:
+def _size(shape: Result) -> tuple[float, float] | None:
+    return stated_size((shape.original_width, shape.original_height))
+
+
+def _category(results: list[Result]) -> str:
     names = set()
     for result in results:
         value = result.value
@@ -138,7 +86,7 @@ def _category(results: list[_Result]) -> str:
     return "+".join(sorted(names))
 
 
-def _attributes(results: list[_Result]) -> dict[str, str]:
+def _attributes(results: list[Result]) -> dict[str, str]:
     attributes = {}
     for result in results:
         value = result.value
@@ -151,28 +99,33 @@ def _attributes(results: list[_Result]) -> dict[str, str]:
     return attributes
 
 
-def _box(shape: _Result, where: str) -> Box:
-    """In fractions. Shapes are turned in pixels, since a percent across is not a percent down."""
-    value, degrees = shape.value, shape.value.rotation or 0
-    size = stated_size((shape.original_width, shape.original_height))
-    if degrees and size is None:
-        raise FacegateError(f"{where}: a shape with a rotation needs original_width and original_height")
-    width, height = size or (1, 1)
+class _Outline(NamedTuple):
+    where: str
+    type: str
+    value: Value
 
-    def pixels(x: float | None, y: float | None) -> tuple[float, float]:
-        if x is None or y is None:
-            raise FacegateError(f"{where}: a region of the type {shape.type} lacks its place or its sides")
-        return x / 100 * width, y / 100 * height
+    def __call__(self, size: tuple[float, float]) -> Box:
+        """In fractions. Shapes are turned in pixels, since a percent across is not a percent down."""
+        value, degrees = self.value, self.value.rotation or 0
+        width, height = size
 
-    if shape.type.startswith("polygon"):
-        if not value.points:
-            raise FacegateError(f"{where}: a polygon has no points")
-        box = around_points(pixels(*point) for point in value.points)
-    elif shape.type.startswith("ellipse"):
-        centre, radii = pixels(value.x, value.y), pixels(value.radiusX, value.radiusY)
-        box = around_ellipse(*centre, *radii, math.radians(degrees))
-    else:
-        corner = pixels(value.x, value.y)
-        box = around_rotated(from_corner(*corner, *pixels(value.width, value.height)), degrees, pivot=corner)
-    x1, y1, x2, y2 = box
-    return x1 / width, y1 / height, x2 / width, y2 / height
+        def pixels(x: float | None, y: float | None) -> tuple[float, float]:
+            if x is None or y is None:
+                raise FacegateError(
+                    f"{self.where}: a region of the type {self.type} lacks its place or its sides"
+                )
+            return x / 100 * width, y / 100 * height
+
+        if self.type.startswith("polygon"):
+            if not value.points:
+                raise FacegateError(f"{self.where}: a polygon has no points")
+            box = around_points(pixels(*point) for point in value.points)
+        elif self.type.startswith("ellipse"):
+            centre, radii = pixels(value.x, value.y), pixels(value.radiusX, value.radiusY)
+            box = around_ellipse(*centre, *radii, math.radians(degrees))
+        else:
+            # A side is negative if the rectangle was dragged past its own corner.
+            (x, y), (across, down) = pixels(value.x, value.y), pixels(value.width, value.height)
+            box = around_rotated(around_points([(x, y), (x + across, y + down)]), degrees, pivot=(x, y))
+        x1, y1, x2, y2 = box
+        return x1 / width, y1 / height, x2 / width, y2 / height

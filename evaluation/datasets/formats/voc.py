@@ -9,6 +9,8 @@ from ..labels import Box, Entry, Label, Labels, flag, from_corners, stated_size
 from ..names import clean_name
 from ..oddities import Oddities
 from ..text import files_at
+from .attributes import described_label, means_ignore
+from .label_files import labels_of_files
 from .shapes import ROTATED, around_rotated
 from .xml_file import Element, read_xml
 
@@ -16,18 +18,16 @@ from .xml_file import Element, read_xml
 def read(path: Path) -> Labels:
     root = path if path.is_dir() else path.parent
     oddities = Oddities()
-    entries = [_entry(file, file.relative_to(root), oddities) for file in files_at(path, ".xml")]
-    return Labels(entries, oddities=oddities)
+    entries = {file: _entry(file, oddities) for file in files_at(path, ".xml")}
+    return labels_of_files(entries, root, oddities)
 
 
-def _entry(file: Path, relative: Path, oddities: Oddities) -> Entry:
+def _entry(file: Path, oddities: Oddities) -> Entry:
     annotation = read_xml(file, "annotation", "a VOC label file")
     labels = [label for element in annotation.descendants("object") for label in _labels(element, oddities)]
-    # <filename> goes stale when files are renamed, so the XML file's own name counts too.
-    entry = Entry(str(file), relative.with_suffix("").as_posix(), labels, subfolder=annotation.text("folder"))
+    entry = Entry(str(file), file.stem, labels, subfolder=annotation.text("folder"))
     if written := annotation.text("filename"):
-        folder, name = posixpath.split(clean_name(written))
-        entry.other_name = (relative.parent / name).as_posix()
+        folder, entry.other_name = posixpath.split(clean_name(written))
         entry.subfolder = folder or entry.subfolder
     if sizes := annotation.all("size"):
         entry.size = stated_size(sizes[0].numbers("width", "height", default="0"))
@@ -36,12 +36,26 @@ def _entry(file: Path, relative: Path, oddities: Oddities) -> Entry:
 
 def _labels(element: Element, oddities: Oddities) -> Iterator[Label]:
     """Of an object and its parts."""
-    difficult = flag(element.text("difficult"), element.where)
-    yield Label(element.where, _box(element, oddities), element.text("name"), difficult)
-    for part in element.descendants("part"):
-        if part.all("bndbox"):
-            ignore = difficult or flag(part.text("difficult"), part.where)
-            yield Label(part.where, _box(part, oddities), part.text("name"), ignore, is_part=True)
+    whole = _label(element, oddities)
+    yield whole
+    for child in element.descendants("part"):
+        if child.all("bndbox"):
+            part = _label(child, oddities)
+            yield part._replace(ignore=whole.ignore or part.ignore, is_part=True)
+
+
+def _label(element: Element, oddities: Oddities) -> Label:
+    attributes = {each.text("name"): each.text("value") for each in _attributes(element)}
+    label = described_label(element.where, _box(element, oddities), element.text("name"), attributes)
+    marks = ["difficult", *(child.tag for child in element.children if means_ignore(child.tag))]
+    if any(flag(element.text(mark), element.where) for mark in marks):
+        return label._replace(ignore=True)
+    return label
+
+
+def _attributes(element: Element) -> list[Element]:
+    """As CVAT writes them."""
+    return [attribute for group in element.all("attributes") for attribute in group.all("attribute")]
 
 
 def _box(element: Element, oddities: Oddities) -> Box:
@@ -56,9 +70,8 @@ def _box(element: Element, oddities: Oddities) -> Box:
 
 
 def _rotation(element: Element) -> float:
-    """As CVAT writes it. An attribute of that name that holds a word is somebody's own."""
-    for attributes in element.all("attributes"):
-        for attribute in attributes.all("attribute"):
-            if attribute.text("name") == "rotation" and attribute.text("value")[-1:].isdecimal():
-                return attribute.numbers("value")[0] % 360
+    """An attribute of that name that holds a word is somebody's own."""
+    for attribute in _attributes(element):
+        if attribute.text("name") == "rotation" and attribute.text("value")[-1:].isdecimal():
+            return attribute.numbers("value")[0] % 360
     return 0

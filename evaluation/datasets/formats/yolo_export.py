@@ -8,7 +8,7 @@ from pathlib import Path
 from ...errors import FacegateError, nearest
 from ...phrases import listed
 from ..images import SUFFIXES
-from ..names import clean_name
+from ..names import as_frame, clean_name, is_picture_name
 from ..oddities import Oddities
 from ..text import files_at, names_below, read_lines
 from .yolo_description import (
@@ -79,7 +79,7 @@ def is_label_file(file: Path) -> bool:
 def _is_image_list(path: Path) -> bool:
     if not path.is_file():
         return False
-    return any(line.lower().endswith(SUFFIXES) for _, line in read_lines(path))
+    return any(is_picture_name(line) for _, line in read_lines(path))
 
 
 def _is_export(folder: Path) -> bool:
@@ -151,8 +151,8 @@ def _find(written: str, folder: Path, stated_root: str | None) -> Path | None:
     candidates += [folder.joinpath(*inside[start:]) for start in range(1, len(inside) - 1)]
     for candidate in candidates:
         labels = _swapped(candidate, "images", "labels")
-        if candidate.suffix.lower() in SUFFIXES:
-            labels = labels.with_suffix(".txt")
+        if is_picture_name(candidate.name):
+            labels = _label_file(labels)
         if os.path.exists(candidate) or os.path.exists(labels):
             return Path(os.path.normpath(candidate))
     return None
@@ -164,6 +164,7 @@ def _export_of_images(places: list[Path], folder: Path, description: Description
     for place in places:
         if place.is_dir():
             images += [place / name for name in names_below(place, SUFFIXES)]
+            images += _labelled_frames(place)
             continue
         for where, line in read_lines(place):
             image = _find(line, place.parent, None) or _find(line, folder, description.path)
@@ -176,11 +177,23 @@ def _export_of_images(places: list[Path], folder: Path, description: Description
     names = [Path(os.path.abspath(image)).relative_to(root).as_posix() for image in images]
     label_files = {}
     for name, image in zip(names, images, strict=True):
-        for file in (_swapped(image, "images", "labels").with_suffix(".txt"), image.with_suffix(".txt")):
+        for file in (_label_file(_swapped(image, "images", "labels")), _label_file(image)):
             if file.is_file():
                 label_files.setdefault(name, file)
     class_names = description.class_names() or names_from_text_file(folder)
     return Export(description, class_names, label_files, root, names)
+
+
+def _labelled_frames(images: Path) -> list[Path]:
+    """A video's frames are no files, so only their label files tell which belong to the set."""
+    names = [name[: -len(".txt")] for name in names_below(_parallel(images, "images", "labels"), (".txt",))]
+    return [images / name for name in names if as_frame(name)]
+
+
+def _label_file(image: Path) -> Path:
+    if as_frame(image.name):
+        return image.with_name(f"{image.name}.txt")
+    return image.with_suffix(".txt")
 
 
 def _parallel(folder: Path, old: str, new: str) -> Path:
