@@ -14,6 +14,7 @@ MAX_FILE_BYTES = 2**30
 """Twice the largest label file of COCO."""
 
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+_CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1f\x7f]")
 
 
 def refuse_lfs_pointer(content: bytes, name: object) -> None:
@@ -89,6 +90,22 @@ def fingerprint(content: object) -> str:
 def file_fingerprint(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+
+
+def with_line_feeds(content: bytes) -> bytes:
+    """Text with CRLF made LF, as git may do either way. Anything binary stays as it is."""
+    if _CONTROL_BYTE.search(content):
+        return content
+    try:
+        content.decode()
+    except UnicodeDecodeError:
+        return content
+    return content.replace(b"\r\n", b"\n")
+
+
+def repository_of(folder: Path) -> Path | None:
+    """The top of the git checkout that holds an absolute path."""
+    return next((parent for parent in (folder, *folder.parents) if (parent / ".git").exists()), None)
 
 
 def slug(name: str) -> str:

@@ -2,6 +2,9 @@
 
 import io
 import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
@@ -9,12 +12,13 @@ import click
 
 from ..errors import USER_ERRORS
 from ..opencv import OpenCvImportError, import_opencv
+from .status import Refusal, Status
 
 COMMANDS = ["compare", "init", "check", "record", "run", "show", "score", "niqe", "train", "report"]
 
 
 class _Commands(click.Group):
-    """Imports only the subcommand that runs, and shows users' errors without a traceback."""
+    """Imports only the subcommand that runs. Python and click would end every error with the status 1."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return COMMANDS
@@ -22,17 +26,36 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        try:
-            import_opencv()
-        except OpenCvImportError as error:
-            raise click.ClickException(str(error)) from None
+        import_opencv()
         return import_module(f".{cmd_name}", __name__).command
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _errors_as_statuses():  # `--help` imports every subcommand
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
-        try:
+        with _errors_as_statuses():
             return super().invoke(ctx)
-        except (*USER_ERRORS, OSError) as error:
-            raise click.ClickException(str(error)) from error
+
+
+@contextmanager
+def _errors_as_statuses() -> Iterator[None]:
+    try:
+        yield
+    except (click.ClickException, click.exceptions.Exit):
+        raise
+    except BrokenPipeError:  # as after `| head`; Python would try the pipe again when it exits
+        sys.stdout = io.StringIO()
+        raise SystemExit(Status.BROKEN_PIPE) from None
+    except (*USER_ERRORS, OpenCvImportError, OSError) as error:
+        raise Refusal(str(error)) from error
+    except KeyboardInterrupt:
+        click.echo("\nInterrupted.", err=True)
+        raise SystemExit(Status.INTERRUPTED) from None
+    except BaseException:  # also a library's `sys.exit`, whose 0 or 1 would be taken for a verdict
+        traceback.print_exc()
+        click.echo("facegate stopped on an unexpected error. This is no verdict on the model.", err=True)
+        raise SystemExit(Status.CRASHED) from None
 
 
 @click.group(cls=_Commands)

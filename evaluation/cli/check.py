@@ -7,19 +7,27 @@ import numpy as np
 
 from ..config import Config
 from ..datasets import Dataset
+from ..errors import USER_ERRORS
 from ..inference import DistortedImages
 from ..phrases import counted, one_line
 from ..threads import cores
 from .collection import why_pytest_misses_the_gate
 from .diagnosis import diagnose
 from .options import config_option, open_config
+from .status import Status, exit_with
 
 
 @click.command("check")
 @config_option
 def command(config_path: Path | None) -> None:
     """Find set-up mistakes before a long run, and estimate that run's time."""
-    config = open_config(config_path)
+    try:
+        _check(open_config(config_path))
+    except USER_ERRORS as error:  # a problem like the others, but nothing more can be tried
+        raise click.ClickException(str(error)) from None
+
+
+def _check(config: Config) -> None:
     click.echo(f"{config.path.name}: {len(config.cases())} level tests and {len(config.matrix)} curve tests")
     images = DistortedImages(config)
     dataset = images.dataset
@@ -56,7 +64,7 @@ def command(config_path: Path | None) -> None:
             f"Estimated time in the detectors: {duration} on {cores()} cores, for {passes} passes each."
         )
     click.echo(f"{counted(mistakes, 'problem')} to fix." if mistakes else "Ready to run.")
-    raise SystemExit(1 if mistakes else 0)
+    exit_with(Status.FAILED if mistakes else Status.PASSED)
 
 
 def _describe(dataset: Dataset) -> None:

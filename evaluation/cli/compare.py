@@ -8,23 +8,21 @@ from typing import Any, get_args
 import click
 from pydantic import ValidationError
 
-from ..config import Config, default_config
+from ..config import Config, default_config, load_config
 from ..config.dataset import DatasetConfig, LabelFormat
-from ..errors import USER_ERRORS, FacegateError
+from ..errors import FacegateError
 from ..files import fingerprint
 from ..gate.options import Options
 from ..gate.run import run
+from ..inference import DistortedImages, live_source
 from ..report import ReportFolder, publish
 from ..threads import cores
 from .environments import project_interpreter
 from .models import describes_itself, detectors_of
-from .options import cache_option, exit_with_verdict, open_config, output_option, workers_option
+from .options import cache_option, config_nearby, output_option, report_verdict, workers_option
+from .status import exit_with
 
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
-
-
-class _BadCall(click.ClickException):
-    exit_code = 2
 
 
 @click.command("compare")
@@ -67,19 +65,25 @@ def command(
     if len(models) < 2:
         raise click.UsageError("give at least two models: the old one, then the new")
     dataset["format"] = dataset.pop("label_format")
-    try:
-        ReportFolder(output).clear()
-        given = {key: value for key, value in dataset.items() if value is not None}
-        config = _config(models, config_path, python or project_interpreter(Path.cwd()), given)
-    except USER_ERRORS as error:
-        raise _BadCall(str(error)) from None
-    results = publish(
-        run(config, Options(quick=not full, cache=cache), workers or cores(), sys.stderr), output, config
-    )
+    given = {key: value for key, value in dataset.items() if value is not None}
+    config = _config(models, config_path, python or project_interpreter(Path.cwd()), given)
+    _try_models(config)
+    ReportFolder(output).clear()  # a run that is killed must not leave an earlier pass behind
+    results = run(config, Options(quick=not full, cache=cache), workers or cores(), sys.stderr)
     for level in results.levels:
         if level.distortion == "clean" and level.verdict == "error":
-            raise _BadCall(level.message)
-    exit_with_verdict(results, output)
+            publish(results, output, config)
+            raise FacegateError(level.message)
+    exit_with(report_verdict(results, output, config))
+
+
+def _try_models(config: Config) -> None:
+    """On one image, so that a mistake in the call shows while the last report is still there."""
+    images = DistortedImages(config)
+    first = images.dataset.samples[:1]
+    for name in config.detectors:
+        with live_source(config, name, images) as source:
+            source.detections("clean", 0, first)
 
 
 def _config(
@@ -87,12 +91,10 @@ def _config(
 ) -> Config:
     has_images = bool(dataset.keys() & {"images", "labels"})
     base = None
-    if path or not has_images or not all(map(describes_itself, models)):
-        try:
-            base = open_config(path)
-        except FacegateError:
-            if path or Path("facegate.toml").exists():
-                raise
+    if path:
+        base = load_config(path)
+    elif not has_images or not all(map(describes_itself, models)):
+        base = config_nearby()
     if has_images or base is None:
         if not has_images:
             raise FacegateError("give the photographs with --images, or a config with --config")

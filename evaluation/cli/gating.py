@@ -12,10 +12,11 @@ from ..errors import USER_ERRORS, FacegateError
 from ..gate.options import Options
 from ..gate.results import Results
 from ..gate.run import run
-from ..report import REPORT_FOLDER, ReportFolder, publish
+from ..report import REPORT_FOLDER, ReportFolder
 from ..shard import parse_shard
 from ..threads import cores
-from .options import cache_option, config_option, exit_with_verdict, workers_option
+from .options import cache_option, config_option, report_verdict, workers_option
+from .status import Status, exit_with
 
 
 def gate_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -52,5 +53,6 @@ def run_and_report(
         config = load_config(path)
         results = run(config, options, workers or cores(), sys.stderr)
     except USER_ERRORS as error:
-        config, results = None, Results(problems=[str(error)])
-    exit_with_verdict(publish(results, folder, config), folder)
+        report_verdict(Results(problems=[str(error)]), folder, None)
+        exit_with(Status.REFUSED)
+    exit_with(report_verdict(results, folder, config))

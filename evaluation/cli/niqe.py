@@ -8,6 +8,7 @@ from ...detectors.assets import fetch
 from ..datasets.images import read_image
 from ..errors import FacegateError
 from ..study.pristine import LIVE, UNDEFINED, read_model
+from .status import Status, exit_with
 
 
 @click.command("niqe")
@@ -31,4 +32,4 @@ def command(model: Path | None, images: tuple[str, ...]) -> None:
         else:
             click.echo(f"{path}\t{score:.4f}")
     if failed:
-        raise SystemExit(1)
+        exit_with(Status.FAILED)

@@ -2,14 +2,15 @@
 
 import sys
 from pathlib import Path
-from typing import NoReturn
 
 import click
 
 from ..config import Config, find_config, load_config
+from ..errors import FacegateError
 from ..gate.results import Results
-from ..report import REPORT_FOLDER, terminal_lines
+from ..report import REPORT_FOLDER, publish, terminal_lines
 from ..report.escaping import printable
+from .status import Status
 
 config_option = click.option(
     "--config",
@@ -35,8 +36,25 @@ def open_config(path: Path | None) -> Config:
     return load_config(path or find_config(Path()))
 
 
-def exit_with_verdict(results: Results, folder: Path) -> NoReturn:
-    click.echo(
-        printable("\n".join([*terminal_lines(results), f"Report: {folder / 'index.html'}"]), sys.stdout)
-    )
-    raise SystemExit(0 if results.passed else 1)
+def config_nearby() -> Config | None:
+    """None only if there is no facegate.toml here or above. One that is broken is an error."""
+    try:
+        path = find_config(Path())
+    except FacegateError:
+        return None
+    return load_config(path)
+
+
+def report_verdict(
+    results: Results, folder: Path, config: Config | None, *, keep_results: bool = False
+) -> Status:
+    """Write the report, and print the verdict."""
+    published = publish(results, folder, config, keep_results=keep_results)
+    was_written = published.problems == results.problems
+    lines = terminal_lines(published)
+    if was_written:
+        lines = [*lines, f"Report: {folder / 'index.html'}"]
+    click.echo(printable("\n".join(lines), sys.stdout))
+    if not results.passed:
+        return Status.FAILED
+    return Status.PASSED if was_written else Status.REFUSED

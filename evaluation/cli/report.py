@@ -1,16 +1,18 @@
 """`facegate report`."""
 
-from contextlib import suppress
 from pathlib import Path
 
 import click
 
-from ..errors import USER_ERRORS, FacegateError
+from ..config import load_config
+from ..errors import FacegateError
 from ..gate.consistency import outdated
 from ..gate.results import Results, read_results
 from ..gate.shards import merge
 from ..report import publish
-from .options import config_option, exit_with_verdict, open_config, output_option
+from ..report.ownership import RESULTS
+from .options import config_nearby, config_option, output_option, report_verdict
+from .status import Status, exit_with
 
 
 @click.command("report")
@@ -22,16 +24,21 @@ def command(results: tuple[Path, ...], config_path: Path | None, output: Path) -
 
     RESULTS are results.json files, or their folders.
     """
-    paths = [path / "results.json" if path.is_dir() else path for path in results]
+    paths = [path / RESULTS if path.is_dir() else path for path in results]
+    shards = {str(path): read_results(path) for path in paths}
+    config = load_config(config_path) if config_path else config_nearby()  # merging shards needs none
+    in_place = (output / RESULTS).exists() and any(path.samefile(output / RESULTS) for path in paths)
+    if in_place and len(paths) > 1:
+        raise FacegateError(
+            f"the merged results would replace the shard in {output}; choose another --output"
+        )
     try:
-        merged = merge({str(path): read_results(path) for path in paths})
+        merged = merge(shards)
     except FacegateError as error:
-        if not any(path.resolve().is_relative_to(output.resolve()) for path in paths):
+        if not in_place:
             publish(Results(problems=[str(error)]), output)  # in place of an earlier pass
-        raise
-    config = open_config(config_path) if config_path else None
-    with suppress(*USER_ERRORS):  # a machine that only merges shards needs none
-        config = config or open_config(None)
+        click.echo(f"Error: {error}", err=True)
+        exit_with(Status.FAILED)
     if config and merged.passed:
         merged = merged.with_problems(*outdated(merged, config))
-    exit_with_verdict(publish(merged, output, config), output)
+    exit_with(report_verdict(merged, output, config, keep_results=in_place))

@@ -1,5 +1,7 @@
 """`facegate show`."""
 
+import io
+import os
 from pathlib import Path
 
 import click
@@ -11,7 +13,7 @@ from ..config import Case, Config, Curve
 from ..config.cases import plain_level
 from ..datasets import Dataset, Sample
 from ..errors import FacegateError, nearest
-from ..files import slug
+from ..files import fingerprint, read_bytes, slug, write_atomically
 from ..gate.reference import RecordedReferences, Reference
 from ..inference import DistortedImages, live_source
 from ..metrics import score_image
@@ -21,6 +23,7 @@ from ..report.folder import REPORT_FOLDER, ReportFolder
 from .options import config_option, open_config
 
 _SMALLEST_SIDE = 800
+_MARK = b"facegate show "
 
 
 @click.command("show", context_settings={"ignore_unknown_options": True})  # a level may be negative
@@ -66,7 +69,10 @@ def command(
             score = score_image(frame.faces, frame.ignored, sides[side], frame.width, frame.height)
             found = f"{score.found.sum()} of {score.faces} faces, {len(score.false_boxes)} false boxes"
             click.echo(f"{side}: {found if images.dataset.labelled else counted(len(sides[side]), 'face')}")
-    click.echo(_save(picture, output, config, f"cases/{case.id}-{slug(sample.name)}.png"))
+    if output:
+        click.echo(_save_as(picture, output))
+    else:
+        click.echo(_save_in_report(picture, config, f"{case.id}-{slug(sample.name)}"))
 
 
 def _sample(dataset: Dataset, image: str) -> Sample:
@@ -104,13 +110,37 @@ def _case(config: Config, detector: str, distortion: str, level: float) -> Case:
     return Case(Curve(detector, distortion), plain_level(level))
 
 
-def _save(picture: np.ndarray, output: Path | None, config: Config, name: str) -> Path:
-    if output is None:
-        folder = ReportFolder(config.folder / REPORT_FOLDER)
-        folder.write({name: b""})  # so that git ignores it
-        output = folder.path / name
-    try:
-        Image.fromarray(picture).save(output, compress_level=1)
-    except ValueError as error:
-        raise FacegateError(f"cannot write {output}: {error}") from error
+def _save_in_report(picture: np.ndarray, config: Config, stem: str) -> Path:
+    folder = ReportFolder(config.folder / REPORT_FOLDER)
+    name, number = f"cases/{stem}.png", 1
+    while folder.is_taken(name) and (folder.path / name).exists():
+        number += 1
+        name = f"cases/{stem}-{number}.png"
+    if folder.is_taken(name):
+        raise FacegateError(f"{folder.path / 'cases'} is a link or a file; name the picture with --output")
+    folder.write({name: _encoded(picture, Path(name))})
+    return folder.path / name
+
+
+def _save_as(picture: np.ndarray, output: Path) -> Path:
+    """No list can be kept in the user's folder, so the picture ends in its own hash, which viewers skip."""
+    if os.path.lexists(output):
+        earlier = b"" if output.is_symlink() else read_bytes(output)
+        if earlier != _signed(earlier.rpartition(_MARK)[0]):
+            raise FacegateError(f"{output} exists, and is not a picture as `facegate show` left it")
+    write_atomically(output, _signed(_encoded(picture, output)))
     return output
+
+
+def _signed(content: bytes) -> bytes:
+    return content + _MARK + fingerprint(content).encode()
+
+
+def _encoded(picture: np.ndarray, path: Path) -> bytes:
+    file = io.BytesIO()
+    file.name = path.name  # Pillow takes the format from it
+    try:
+        Image.fromarray(picture).save(file, compress_level=1)
+    except ValueError as error:
+        raise FacegateError(f"cannot write {path}: {error}") from error
+    return file.getvalue()

@@ -7,6 +7,7 @@ import click
 
 from ..config import CONFIG_NAME, load_config
 from ..datasets import load_dataset
+from ..report import write_outputs
 from ..report.text import terminal_table
 from ..study import StudyConfig
 from ..study.settings import study_settings
@@ -29,7 +30,6 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 def command(config: Path, test: Path | None, output: Path, seed: int | None, jobs: int | None) -> None:
     """Train the study's 64 SVMs. After an interruption, the same command goes on where it stopped."""
     # `facegate --help` imports this module too, and should not wait for SciPy and matplotlib.
-    from ..report.outputs import write_outputs
     from ..study import Study, study_outputs
     from ..study.overlap import refuse_shared_images
     from ..study.training import evaluate, scores_folder, train

@@ -6,7 +6,7 @@ the file, a kill costs at most the last line, and a damaged line is simply not t
 
 import base64
 import os
-import shutil
+import re
 import zlib
 from contextlib import suppress
 from dataclasses import dataclass
@@ -21,6 +21,8 @@ from ..config import Config
 from ..errors import FacegateError
 from ..files import fingerprint
 from ..runners.identity import own_code, pixel_libraries
+
+_NAME = re.compile(r"[0-9a-f]{16}\.(cache|accesses)")
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,11 @@ class CacheFile:
                 f"cannot write to the cache at {self.path.parent}: {error.strerror}; "
                 "set FACEGATE_CACHE to another folder, or run without the cache"
             ) from error
+
+    def delete(self) -> None:
+        """Only if a checksum shows it to be ours: FACEGATE_CACHE may name a folder with other files."""
+        if _NAME.fullmatch(self.path.name) and self.read():
+            self.path.unlink(missing_ok=True)
 
     @cached_property
     def name(self) -> str:
@@ -87,8 +94,8 @@ class Cache:
         return FileLock(self.scratch / f"{name}.lock")
 
     def drop(self, owner: str) -> None:
-        if (self._root / owner).exists():
-            shutil.rmtree(self._root / owner)
+        for path in (self._root / owner).glob("*"):
+            CacheFile(path).delete()
 
     def prune(self) -> None:
         """Delete the files that were used longest ago, until the rest fit the config's bound."""
@@ -97,12 +104,13 @@ class Cache:
         files = []
         for path in self._root.glob("*/*"):
             with suppress(OSError):  # another run may be pruning too
-                status = path.stat()
-                files.append((status.st_mtime, status.st_size, path))
+                if _NAME.fullmatch(path.name):
+                    status = path.stat()
+                    files.append((status.st_mtime, status.st_size, path))
         room = self._config.gate.cache_mb * 1e6
         for _, size, path in sorted(files, reverse=True):
             room -= size
             if room < 0:
                 with suppress(OSError):
-                    path.unlink()
+                    CacheFile(path).delete()
                     path.parent.rmdir()

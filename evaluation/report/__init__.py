@@ -2,54 +2,70 @@
 
 import os
 import sys
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from ..chart import Figure, Table
 from ..config import Config
 from ..errors import FacegateError
 from ..gate.results import Results
-from .figures import precision_recall_figures, sensitivity_figure
 from .folder import REPORT_FOLDER, ReportFolder
 from .overview import Overview
+from .ownership import PAGE, RESULTS, SUMMARY, with_hashes
 from .pictures import draw_pictures
-from .study_part import study_part
-from .tables import detectors_table, groups_table, levels_table, ranking_table, robustness_table
-from .text import markdown_summary, terminal_lines
+from .text import markdown_summary, markdown_table, terminal_lines
 
-__all__ = ["REPORT_FOLDER", "ReportFolder", "publish", "terminal_lines", "write_report"]
+__all__ = ["REPORT_FOLDER", "ReportFolder", "publish", "terminal_lines", "write_outputs", "write_report"]
 
 
-def write_report(results: Results, folder: str | Path, config: Config | None = None) -> None:
-    """Write the whole report. Pictures need the `config`, and the dataset that the results are from."""
-    from .outputs import draw_all, output_files  # matplotlib takes a while to import
+def write_report(
+    results: Results, folder: str | Path, config: Config | None = None, *, keep_results: bool = False
+) -> None:
+    """Write the whole report. Pictures need the `config`, and the dataset that the results are from.
+
+    `keep_results` is for a folder whose own results.json is being drawn.
+    """
+    from .outputs import draw_all, figures_and_tables, output_files  # matplotlib takes a while to import
     from .page import render_page
 
     target, overview = ReportFolder(Path(folder)), Overview(results)
-    target.clear()
+    parts, stored = figures_and_tables(overview), results.model_dump_json()
+    target.refuse_taken(parts.file_names())
+    target.clear(keep=[RESULTS] if keep_results else [])
+    written: dict[str, str | bytes] = {}
+
+    def write(files: dict[str, str | bytes]) -> None:
+        written.update(files)
+        target.write(files if keep_results else files | {RESULTS: with_hashes(stored, written)})
+
     summary = markdown_summary(overview)
-    target.write({"results.json": results.model_dump_json(), "summary.md": summary})
+    write({SUMMARY: summary})  # the verdict is safe before the slow part
     _add_to_step_summary(summary)
     with ThreadPoolExecutor(1) as aside:  # matplotlib keeps to one core, and OpenCV can use the others
         pictures = aside.submit(draw_pictures, overview, config)
-        study = study_part(overview)
-        figures = precision_recall_figures(overview) + [
-            sensitivity_figure(overview, name) for name in overview.plotted
-        ]
-        drawings = draw_all([*figures, *study.figures])
-    tables = [make(overview) for make in (robustness_table, levels_table, groups_table, detectors_table)]
-    if results.ranking:
-        tables.append(ranking_table(overview))
-    target.write(output_files(drawings, tables + study.tables))
-    target.write({"index.html": render_page(overview, figures, study, drawings, pictures.result())})
+        drawings = draw_all(parts.all_figures)
+    page = render_page(overview, parts.figures, parts.study, drawings, pictures.result())
+    write(output_files(drawings, parts.tables) | {PAGE: page})
 
 
-def publish(results: Results, folder: Path, config: Config | None = None) -> Results:
+def publish(
+    results: Results, folder: Path, config: Config | None = None, *, keep_results: bool = False
+) -> Results:
     """`write_report`, at the end of a run. If that fails, so do the results that it returns."""
     try:
-        write_report(results, folder, config)
+        write_report(results, folder, config, keep_results=keep_results)
     except (OSError, FacegateError) as error:
         return results.with_problems(f"The report could not be written: {error}")
     return results
+
+
+def write_outputs(figures: Sequence[Figure], tables: Sequence[Table], folder: Path) -> None:
+    """Only plots and tables, and all the tables in tables.md."""
+    from .outputs import draw_all, output_files
+
+    markdown = "\n".join(line for table in tables for line in markdown_table(table))
+    ReportFolder(folder).write(output_files(draw_all(figures), tables) | {"tables.md": markdown})
 
 
 def _add_to_step_summary(summary: str) -> None:

@@ -3,15 +3,45 @@
 import csv
 import io
 from collections.abc import Sequence
-from pathlib import Path
+from typing import NamedTuple
 
 from ..chart import Figure, Table
 from ..files import slug
 from .escaping import spreadsheet
-from .folder import ReportFolder
+from .figures import precision_recall_figures, sensitivity_figure
+from .overview import Overview
 from .plots import Drawing, draw
+from .study_part import StudyPart, study_part
 from .style import assign_styles
-from .text import markdown_table
+from .tables import detectors_table, groups_table, levels_table, ranking_table, robustness_table
+
+
+class Parts(NamedTuple):
+    """What a report has files of."""
+
+    figures: list[Figure]
+    """Without the study's."""
+    study: StudyPart
+    tables: list[Table]
+
+    @property
+    def all_figures(self) -> list[Figure]:
+        return [*self.figures, *self.study.figures]
+
+    def file_names(self) -> list[str]:
+        plots = [_plot_file(figure.name, kind) for figure in self.all_figures for kind in ("png", "svg")]
+        return [*map(_table_file, self.tables), *plots]
+
+
+def figures_and_tables(overview: Overview) -> Parts:
+    study = study_part(overview)
+    figures = precision_recall_figures(overview) + [
+        sensitivity_figure(overview, name) for name in overview.plotted
+    ]
+    tables = [make(overview) for make in (robustness_table, levels_table, groups_table, detectors_table)]
+    if overview.results.ranking:
+        tables.append(ranking_table(overview))
+    return Parts(figures, study, tables + study.tables)
 
 
 def draw_all(figures: Sequence[Figure]) -> dict[str, Drawing]:
@@ -26,13 +56,15 @@ def output_files(drawings: dict[str, Drawing], tables: Sequence[Table]) -> dict[
     for table in tables:
         text = io.StringIO()
         csv.writer(text).writerows(map(spreadsheet, row) for row in (table.columns, *table.rows))
-        files[f"tables/{slug(table.name)}.csv"] = text.getvalue()
+        files[_table_file(table)] = text.getvalue()
     for name, drawing in drawings.items():
-        files[f"plots/{slug(name)}.png"], files[f"plots/{slug(name)}.svg"] = drawing.png, drawing.svg
+        files[_plot_file(name, "png")], files[_plot_file(name, "svg")] = drawing.png, drawing.svg
     return files
 
 
-def write_outputs(figures: Sequence[Figure], tables: Sequence[Table], folder: Path) -> None:
-    """Those files, and all the tables in tables.md."""
-    markdown = "\n".join(line for table in tables for line in markdown_table(table))
-    ReportFolder(folder).write(output_files(draw_all(figures), tables) | {"tables.md": markdown})
+def _table_file(table: Table) -> str:
+    return f"tables/{slug(table.name)}.csv"
+
+
+def _plot_file(name: str, kind: str) -> str:
+    return f"plots/{slug(name)}.{kind}"

@@ -72,7 +72,7 @@ def test_run_and_record_ignore_the_projects_pytest_set_up(project):
     project.model("boxes = []")
     assert project.cli("run").exit_code == project.cli("record").exit_code == 1
     project.write("facegate.toml", "[dataset")
-    assert project.cli("run").exit_code == 1
+    assert project.cli("run").exit_code == 2
     assert "not valid TOML" in project.results()["problems"][0]
 
 

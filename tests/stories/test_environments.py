@@ -149,7 +149,7 @@ def test_without_onnxruntime_the_demo_runs_and_an_onnx_model_names_the_extra(pro
 def test_a_missing_libgl_gives_its_remedy(project):
     result = command(project, "run", broken=("cv2", "libGL.so.1: cannot open shared object file"))
     [line] = result.stderr.splitlines()
-    assert result.returncode == 1
+    assert result.returncode == 2
     assert "apt-get install libgl1" in line
 
 
