@@ -145,26 +145,33 @@ class Controller:
         folder = here / option.facegate_report if option.facegate_report else path.parent / REPORT_FOLDER
         if any(run.report_folder == folder for run in self._runs.values()):
             raise pytest.UsageError("--facegate-report names one folder, and this run has several configs")
+        options = self._options()
         try:
             ReportFolder(folder).clear()  # a run that is killed must not leave an earlier pass behind
         except (OSError, FacegateError) as error:
             raise pytest.UsageError(f"cannot write the report: {error}") from None
         try:
-            return _Run(folder, self._coordinator(load_config(path), plan), [])
+            return _Run(folder, self._coordinator(load_config(path), options, plan), [])
         except USER_ERRORS as error:
             if not plan.error:
                 raise pytest.UsageError(str(error)) from None
             return _Run(folder, None, [str(error)])
 
-    def _coordinator(self, config: Config, plan: Plan) -> Coordinator:
+    def _options(self) -> Options:
         option = self._config.option
-        options = Options(
-            mode=mode(self._config),
-            accept=option.facegate_accept,
-            quick=option.facegate_quick,
-            cache=not option.facegate_no_cache,
-            shard=option.facegate_shard,
-        )
+        try:
+            return Options(
+                mode=mode(self._config),
+                accept=option.facegate_accept,
+                quick=option.facegate_quick,
+                cache=not option.facegate_no_cache,
+                shard=option.facegate_shard,
+            )
+        except FacegateError as error:
+            raise pytest.UsageError(str(error)) from None
+
+    def _coordinator(self, config: Config, options: Options, plan: Plan) -> Coordinator:
+        option = self._config.option
         self._empty_shard = not cases_of_shard(config, options.shard)
         cases = [Case(Curve(*curve), level) for curve, level in plan.cases]
         # `-n` starts its workers here, in this folder and environment. `--tx` may start them anywhere.

@@ -35,6 +35,9 @@ def check_options(config: pytest.Config) -> None:
         raise pytest.UsageError(
             "--facegate-accept has to be on the command line: from addopts it would accept every later model"
         )
+    named = config.option.facegate_config
+    if was_typed(config, "--facegate-config") and not (config.invocation_params.dir / named).is_file():
+        raise pytest.UsageError(f"--facegate-config names {named}, and there is no such file")
 
 
 def was_typed(config: pytest.Config, option: str) -> bool:
