@@ -2,6 +2,8 @@
 PYTHON ?= python3
 # The interpreter of a user's model, in one test. It may be as old as 3.9.
 MODEL_PYTHON ?= $(PYTHON)
+# Some packages publish their newest versions only for a newer Python than 3.11.
+NEWEST_PYTHON ?= $(shell $(PYTHON) .ci/newest_python.py)
 PYTEST = .venv/bin/pytest -n auto
 INSTALL = -m pip install --quiet --disable-pip-version-check
 export ORT_DISABLE_TELEMETRY ?= 1
@@ -13,7 +15,7 @@ $(1)/bin/python -c "import cv2" 2>/dev/null || { \
   $(1)/bin/python $(INSTALL) --force-reinstall --no-deps opencv-python-headless==$$version; }
 endef
 
-.PHONY: gate photographs test test-mxnet test-environments paper benchmarks verdicts lint
+.PHONY: gate photographs test test-mxnet test-environments test-newest paper benchmarks verdicts lint
 
 gate: .venv/installed
 	$(PYTEST) tests/test_gate.py $(ARGS)
@@ -32,7 +34,20 @@ test-environments: .venv/installed .venv-opencv5/installed .venv-lowest/installe
 	PYTHONPATH="$(CURDIR)/.venv-opencv5" $(PYTEST) tests/environments/test_opencv_5.py $(ARGS)
 	.venv-lowest/bin/pytest -n auto --dist worksteal tests/environments/test_other_onnxruntime.py tests/stored \
 	  tests/stories/test_gating.py tests/stories/test_neighbours.py tests/stories/test_report.py \
-	  tests/unit/test_config.py tests/unit/test_datasets_formats.py $(ARGS)
+	  tests/unit/test_config.py tests/unit/test_datasets_formats.py tests/unit/test_datasets_unlabelled.py \
+	  tests/unit/test_datasets_video.py tests/unit/test_datasets_colours.py tests/stories/test_cameras.py \
+	  -k "not avif" $(ARGS)
+
+# What a user gets today: a wheel and no constraints. The environment is made anew, since "newest" moves.
+test-newest:
+	"$(NEWEST_PYTHON)" -m venv --clear .venv-newest
+	rm -rf build
+	.venv-newest/bin/python $(INSTALL) ".[heic,insightface,onnx,test,video]"
+	rm -rf build
+	$(call headless_if_needed,.venv-newest)
+	FACEGATE_OTHER_WHEELS=1 .venv-newest/bin/pytest -n auto --dist worksteal tests/environments/test_newest.py \
+	  tests/unit tests/properties tests/stored tests/reference/test_label_cases.py tests/stories/test_cameras.py \
+	  tests/stories/test_gating.py $(ARGS)
 
 paper: .venv/installed
 	.venv/bin/facegate record --config benchmarks/paper/facegate.toml $(ARGS)
@@ -76,11 +91,13 @@ lint: .venv/installed
 	touch $@
 
 # The lowest versions that pyproject.toml allows, after another build of onnxruntime.
+# That Pillow has no AVIF, and is older than pillow-heif asks for. insightface would bring a second onnxruntime.
 .venv-lowest/installed: pyproject.toml
 	python3.11 -m venv --clear .venv-lowest
 	.venv-lowest/bin/python .ci/lowest.py > .venv-lowest/constraints.txt
 	.venv-lowest/bin/python $(INSTALL) --constraint .venv-lowest/constraints.txt onnxruntime-openvino
-	.venv-lowest/bin/python $(INSTALL) --constraint .venv-lowest/constraints.txt --editable ".[test]"
+	.venv-lowest/bin/python $(INSTALL) --constraint .venv-lowest/constraints.txt --editable ".[test,video]"
+	.venv-lowest/bin/python $(INSTALL) --constraint .venv-lowest/constraints.txt --no-deps insightface pillow-heif
 	$(call headless_if_needed,.venv-lowest)
 	touch $@
 

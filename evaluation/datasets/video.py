@@ -130,10 +130,10 @@ def _opened(path: Path) -> Iterator["InputContainer"]:
         with av.open(str(path), "r", options={"protocol_whitelist": "file"}, **lenient) as container:
             if not container.streams.video:
                 raise ValueError("it has no picture")
-            stream = container.streams.video[0]
-            if stream.codec_context is None:
+            decoder = container.streams.video[0].codec_context
+            if decoder is None:
                 raise ValueError("FFmpeg has no decoder for it")
-            refuse_too_many_pixels(stream.width, stream.height)
+            refuse_too_many_pixels(decoder.width, decoder.height)
             yield container
     except (FFmpegError, OSError) as error:
         raise FacegateError(f"cannot read the video {path}: {error.strerror}") from None

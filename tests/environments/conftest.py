@@ -1,4 +1,4 @@
-"""These tests need the wheels that `make test-environments` puts in place of the usual ones."""
+"""These tests need the wheels that `make test-environments` or `make test-newest` installs."""
 
 import os
 

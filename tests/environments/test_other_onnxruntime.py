@@ -1,10 +1,11 @@
-"""facegate was installed after onnxruntime-openvino, and has left it alone."""
+"""facegate and insightface were installed after onnxruntime-openvino, and left it alone."""
 
 import base64
 import hashlib
 from importlib import metadata
 
 import onnxruntime
+import pytest
 
 from facegate.evaluation.gate.run import run_gate
 
@@ -19,9 +20,10 @@ def test_its_files_are_as_they_were_installed():
     assert "OpenVINOExecutionProvider" in onnxruntime.get_available_providers()
 
 
-def test_the_gate_uses_it(assets, tmp_path):
+@pytest.mark.parametrize("kind", ["yunet", "scrfd"])
+def test_the_gate_uses_it(assets, tmp_path, kind):
     config = tmp_path / "facegate.toml"
-    config.write_text('dataset.format = "demo"\ndetectors.a.kind = "yunet"\ndistortions.jpeg = [40]')
+    config.write_text(f'dataset.format = "demo"\ndetectors.a.kind = "{kind}"\ndistortions.jpeg = [40]')
     results = run_gate(config, update=True)
     assert results.levels[0].metrics["recall"] == 1
     assert "onnxruntime-openvino" in results.detectors["a"].identity["libraries"]

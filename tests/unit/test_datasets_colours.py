@@ -2,12 +2,13 @@
 
 import hashlib
 import struct
+import zlib
 
 import av
 import numpy as np
 import pillow_heif
 import pytest
-from PIL import Image, PngImagePlugin
+from PIL import Image
 
 from facegate.evaluation.datasets import DatasetConfig, load_dataset
 from facegate.evaluation.datasets.hdr import Hdr
@@ -57,7 +58,7 @@ def save_video(path, transfer, primaries, matrix, bits, full_range):
         rows[:, : plane.width] = np.rint(values).repeat(plane.width // len(SCENE))
     with av.open(str(path), "w") as container:
         stream = container.add_stream("libx264", width=frame.width, height=frame.height, options={"qp": "0"})
-        stream.pix_fmt = pixel_format
+        stream.codec_context.pix_fmt = pixel_format
         for tagged in frame, stream.codec_context:
             tagged.color_trc, tagged.color_primaries, tagged.colorspace = transfer, primaries, matrix
             tagged.color_range = 2 if full_range else 1
@@ -70,9 +71,9 @@ def save_photograph(path, transfer):
     )
     primaries = BT709 if transfer == SRGB else BT2020
     if path.suffix == ".png":
-        chunks = PngImagePlugin.PngInfo()
-        chunks.add(b"cICP", bytes([primaries, transfer, 0, 1]))
-        image.save(path, pnginfo=chunks)
+        image.save(path)
+        data, chunk = path.read_bytes(), b"cICP" + bytes([primaries, transfer, 0, 1])
+        path.write_bytes(data[:33] + struct.pack(">I8sI", 4, chunk, zlib.crc32(chunk)) + data[33:])
     elif path.suffix == ".heic":
         tags = {
             "color_primaries": primaries,
