@@ -33,6 +33,7 @@ class Python(Detector):
     """Files, folders or patterns that the result depends on. Listing them switches the cache on."""
     color: Literal["rgb", "bgr"] = "rgb"
     boxes: Layout = "xyxy"
+    """The default does not serve for keys that can mean two things."""
     normalized: bool = False
     """Whether coordinates are fractions of the image's sides."""
     score_column: int | None = None
@@ -89,6 +90,7 @@ class Python(Detector):
             score_column=self.score_column,
             layout=self.boxes,
             normalized=self.normalized,
+            layout_is_stated="boxes" in self.model_fields_set,
         )
 
     def in_its_colours(self, image: Image) -> np.ndarray:

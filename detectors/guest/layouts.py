@@ -2,13 +2,36 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from .errors import DetectorError
 
 Layout = Literal["xyxy", "xywh", "cxcywh", "yxyx", "trbl"]
+
+_LEAST_SIDE_FOR_PIXELS = 32
+"""On a smaller image, a real box could lie within the first two pixels."""
+
+
+class Ambiguity(NamedTuple):
+    """Keys that packages use for different layouts."""
+
+    layouts: tuple[Layout, ...]
+    """Those that `boxes` may state for them."""
+    message: str
+
+
+CORNER_OR_CENTRE = Ambiguity(
+    ("xywh", "cxcywh"),
+    "returned x and y with a width and a height, which can mean two things. If x and y are the top left "
+    'corner, set boxes = "xywh"; if they are the centre, as Roboflow\'s, set boxes = "cxcywh"',
+)
+CORNERS_OR_SIDES = Ambiguity(
+    ("xyxy", "xywh", "cxcywh", "yxyx", "trbl"),
+    "returned the keys of mtcnn or COCO, whose boxes can mean two things. If they are x, y, width, height, "
+    'as is usual there, set boxes = "xywh"; if they are corners, set boxes = "xyxy"',
+)
 
 
 def corners(rows: np.ndarray, layout: Layout, normalized: bool, image: np.ndarray) -> np.ndarray:
@@ -27,6 +50,23 @@ def corners(rows: np.ndarray, layout: Layout, normalized: bool, image: np.ndarra
     if normalized:
         rows[:, :4] *= image.shape[1::-1] * 2
     return rows
+
+
+def without_placeholder(rows: np.ndarray, image: np.ndarray) -> np.ndarray:
+    """deepface says "no face" by a box of the whole image, less up to a pixel, with a score of 0."""
+    height, width = image.shape[:2]
+    is_whole = (rows[:, :2] == 0).all(axis=1) & (rows[:, 2:4] >= [width - 1, height - 1]).all(axis=1)
+    return rows[~(is_whole & (rows[:, 4] == 0))]
+
+
+def refuse_fractions(rows: np.ndarray, image: np.ndarray) -> None:
+    """Of corners that should be pixels. Fractions reach a little beyond 0..1 where a face is cut off."""
+    values = rows[:, :4]
+    if min(image.shape[:2]) >= _LEAST_SIDE_FOR_PIXELS and (np.abs(values) < 2).all() and (values % 1).any():
+        raise DetectorError(
+            f"returned only boxes within two pixels of the image's corner, as {values[0].round(2).tolist()}; "
+            "if its coordinates are fractions of the image's sides, set normalized = true"
+        )
 
 
 def refuse_inverted(rows: np.ndarray, layout: Layout) -> None:

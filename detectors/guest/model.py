@@ -10,7 +10,7 @@ import numpy as np
 
 from .errors import DetectorError
 from .importing import build_callable
-from .layouts import Layout, corners, refuse_inverted
+from .layouts import Layout, corners, refuse_fractions, refuse_inverted, without_placeholder
 from .results import read_result
 
 
@@ -23,8 +23,10 @@ class Recipe(NamedTuple):
     batched: bool
     score_column: int | None
     layout: Layout | None
-    """None leaves the coordinates as they come."""
+    """None leaves the coordinates as they come, and adds a column that is 1 if they are named corners."""
     normalized: bool
+    layout_is_stated: bool = True
+    """False if the layout is only the default."""
 
 
 class UserModel:
@@ -53,9 +55,19 @@ class UserModel:
 
     def _rows(self, result: Any, image: np.ndarray) -> np.ndarray:
         rows, recipe = read_result(result, self._recipe.score_column), self._recipe
+        if rows.ambiguity and len(rows.values):
+            fits = recipe.layout is None or recipe.layout in rows.ambiguity.layouts
+            if not (recipe.layout_is_stated and fits):
+                raise DetectorError(rows.ambiguity.message)
+        values = rows.values
+        if not rows.have_scores():
+            values = np.column_stack([values, np.ones(len(values))])
+        values = without_placeholder(values, image)
         if recipe.layout is None:
-            return rows.values
+            return np.column_stack([values, np.full(len(values), rows.are_corners)])
         layout = "xyxy" if rows.are_corners else recipe.layout
-        boxes = corners(rows.values, layout, recipe.normalized, image)
+        boxes = corners(values, layout, recipe.normalized, image)
+        if not recipe.normalized:
+            refuse_fractions(boxes, image)
         refuse_inverted(boxes, layout)
         return boxes

@@ -102,7 +102,14 @@ class _Examination:
         return rows
 
     def _boxes(self, raw: np.ndarray, image: np.ndarray) -> np.ndarray:
-        return on_grid(corners(raw, *self._reading, image))
+        return on_grid(self._corners(raw, self._reading, image))
+
+    def _corners(self, raw: np.ndarray, reading: tuple[Layout, bool], image: np.ndarray) -> np.ndarray:
+        """As the gate would read them: no layout applies to coordinates that the result has named."""
+        layout, normalized = reading
+        if self._python and raw[:, 5].any():
+            layout = "xyxy"
+        return corners(raw[:, :5], layout, normalized, image)
 
     def _confidence(self, sample: Sample, image: np.ndarray, raw: np.ndarray) -> np.ndarray:
         """Per face, the score of the detection that finds it, or minus infinity."""
@@ -132,7 +139,7 @@ class _Examination:
         def fit(reading: tuple[Layout, bool]) -> float:
             """The mean, over the detections, of the best IoU with a face."""
             overlaps = [
-                iou(corners(raw, *reading, image), sample.faces).max(axis=1)
+                iou(self._corners(raw, reading, image), sample.faces).max(axis=1)
                 for sample, image, raw in self._tried
             ]
             best = np.sort(np.concatenate(overlaps))[::-1][
@@ -140,7 +147,8 @@ class _Examination:
             ]
             return float(best.mean()) if len(best) else 0
 
-        best = max(product(get_args(Layout), (False, True)), key=fit)
+        layouts = (self._reading[0], *get_args(Layout))  # its own first, so that it wins a tie
+        best = max(product(layouts, (False, True)), key=fit)
         if fit(best) < 1.3 * fit(self._reading) + 0.1:
             return None
         (layout, normalized), advice = best, []

@@ -62,9 +62,6 @@ FORMS = {
     "list of one list": [ROWS.tolist()],
     "dict of arrays": {"boxes": GpuTensor(BOXES), "scores": GpuTensor(SCORES), "labels": [1, 1]},
     "torchvision": [{"boxes": BOXES, "scores": SCORES}],
-    "insightface": faces(
-        lambda box, score: {"bbox": np.array(box), "det_score": score, "kps": np.ones((5, 2))}
-    ),
     "transformers": faces(lambda box, score: {"score": score, "box": named("xmin ymin xmax ymax", box)}),
     "flat dicts": faces(lambda box, score: named("x1 y1 x2 y2 confidence", [*box, score])),
     "deepface": [
@@ -138,7 +135,7 @@ def test_extra_columns(column):
         ((None, SCORES), {}, "not N boxes"),
         ((1, ROWS), {}, "wrong shape or type"),
         (np.stack([ROWS, ROWS]), {}, "wrong shape"),
-        ({"face_1": {"facial_area": BOXES[0]}}, {}, "'face_1'"),
+        ({"first": {"facial_area": BOXES[0]}}, {}, "'first'"),
         ({"boxes": BOXES, "bbox": SIDES}, {}, "only one can be meant"),
         ("no face", {}, "wrong shape or type"),
     ],
