@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from .base import ConfigPath, Detect, DetectorError
-from .onnx import scrfd, ultraface, ultralytics, yolov5_face, yunet
+from .onnx import retinaface, scrfd, ultraface, ultralytics, yolov5_face, yunet
 from .onnx.family import Family, Options
 from .onnx.framing import Size
 from .onnx.model import Model
@@ -14,7 +14,15 @@ from .onnx.session import Fraction, OnnxDetector, onnx_libraries
 from .weights import existing, reading
 
 # Names and metadata are surer signs than shapes, so the families that are known by them come first.
-_FAMILIES = (yunet.FAMILY, ultraface.FAMILY, ultralytics.FAMILY, scrfd.FAMILY, yolov5_face.FAMILY)
+_FAMILIES = (
+    yunet.FAMILY,
+    ultraface.FAMILY,
+    ultralytics.END_TO_END,
+    ultralytics.FAMILY,
+    scrfd.FAMILY,
+    retinaface.FAMILY,
+    yolov5_face.FAMILY,
+)
 
 _Side = Annotated[int, Field(ge=32)]
 _WidthAndHeight = Annotated[list[_Side], Field(min_length=2, max_length=2)]

@@ -1,7 +1,7 @@
 """SCRFD (Guo, Deng, Lattas and Zafeiriou 2021), run by insightface's own code."""
 
 from pathlib import Path
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, cast
 
 import cv2
 import numpy as np
@@ -9,8 +9,9 @@ from pydantic import Field
 
 from .assets import RESEARCH_ONLY, Asset, fetch, given
 from .base import ConfigPath, Detect, DetectorError, Image
+from .onnx.framing import Size
+from .onnx.scrfd import thick_enough
 from .onnx.session import Fraction, OnnxDetector, Session, onnx_libraries
-from .pixels import at_least
 from .weights import existing, reading
 
 WEIGHTS = Asset(
@@ -24,13 +25,13 @@ _EXPORT = "scrfd/scrfd_500m_kps.onnx"  # the usual name of third parties' export
 
 
 class Scrfd(OnnxDetector):
-    """Each image is scaled to fit a square of `input_size`."""
+    """Each image is scaled to fit a square of `input_size`, or else the sizes that insightface chooses."""
 
     terms: ClassVar[str] = RESEARCH_ONLY
 
     score: Fraction = 0.5
     nms: Fraction = 0.4
-    input_size: Annotated[int, Field(ge=32, multiple_of=32)] = 640
+    input_size: Annotated[int, Field(ge=32, multiple_of=32)] | None = None
     weights: ConfigPath | None = None
 
     def weight_files(self) -> list[Path]:
@@ -47,22 +48,21 @@ class Scrfd(OnnxDetector):
                 f"scrfd needs insightface. Install facegate with the extra `insightface`.\nCause: {error}"
             ) from error
         [path] = self.weight_files()
-        size = (self.input_size, self.input_size)
+        size = None if self.input_size is None else (self.input_size, self.input_size)
 
         def detect(image: Image) -> np.ndarray:
-            # insightface would shrink a very thin image to nothing.
-            least = max(image.shape[:2]) // self.input_size + 1
-            bgr = cv2.cvtColor(at_least(image, least), cv2.COLOR_RGB2BGR)
-            return model.detect(bgr, input_size=size)[0].astype(np.float64)
+            image = thick_enough(image, Size(*smallest))
+            return model.detect(cv2.cvtColor(image, cv2.COLOR_RGB2BGR))[0].astype(np.float64)
 
         with reading(path, "an SCRFD model"):
             # Given the file too, insightface would build further sessions that escape the provider checks.
             model = SCRFD(session=Session(path.read_bytes(), path, self.providers, threads))
-            if model.static_input_size not in (None, size):
+            if size and model.static_input_size not in (None, size):
                 raise DetectorError(
                     f"{path} is fixed at {model.static_input_size}, but `input_size` is {self.input_size}. "
                     "Change one of them."
                 )
             model.prepare(0, det_thresh=self.score, nms_thresh=self.nms, input_size=size)
+            smallest = min(cast("list[tuple[int, int]]", model.input_sizes))
             detect(np.zeros((1, 1, 3), np.uint8))
         return detect

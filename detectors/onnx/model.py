@@ -14,6 +14,8 @@ Outputs: TypeAlias = dict[str, np.ndarray]
 """Float32 arrays by name, in the file's order."""
 
 _FLOAT_TYPES = {"float": np.float32, "float16": np.float16}
+_COARSEST_SCORE_STEP = 0.1
+"""Eight bits give scores steps of 1/255, and of over 0.12 if they also span the pixels of a 32 px input."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,8 @@ class Model:
     """`content` is the file at `path`, or a rewrite of it."""
 
     def __init__(self, content: bytes, path: Path, providers: list[str], threads: int | None) -> None:
+        from .quantisation import output_steps
+
         self.path = path
         self._providers = providers
         self._threads = threads
@@ -54,6 +58,7 @@ class Model:
         self.inputs = [Tensor.declared(argument) for argument in self._session.get_inputs()]
         self.outputs = [Tensor.declared(argument) for argument in self._session.get_outputs()]
         self.metadata = self._session.metadata()
+        self._steps = output_steps(content)
         if len(self.inputs) != 1 or not self.inputs[0].may_be(1, 3, None, None):
             raise self.unsupported("It does not take just one image, as [1, 3, height, width].")
         if any(tensor.element_type not in _FLOAT_TYPES for tensor in self.inputs + self.outputs):
@@ -69,14 +74,14 @@ class Model:
             return None
         return Size(width, height)
 
-    def input_size(self, configured: Size | None, *, default: Size) -> Size:
-        """The size that the file is fixed at, or else the configured one, or else the default."""
+    def required_size(self, configured: Size | None) -> Size | None:
+        """The size that the file is fixed at, or else the configured one."""
         fixed = self.fixed_size()
         if fixed and configured and fixed != configured:
             raise DetectorError(
                 f"{self.path} is fixed at {fixed}, but `input_size` is {configured}. Change one of them."
             )
-        return fixed or configured or default
+        return fixed or configured
 
     def run(self, batch: np.ndarray) -> Outputs:
         [image] = self.inputs
@@ -99,10 +104,34 @@ class Model:
                 f"Cause: {str(error).strip()}"
             ) from error
 
-    def require_probabilities(self, scores: np.ndarray) -> None:
+    def runs_at(self, size: Size) -> bool:
+        """A file that declares free sides may still have a size built into its layers."""
+        try:
+            self.run_blank(size)
+        except DetectorError:
+            return False
+        return True
+
+    def require_probabilities(self, output: str, scores: np.ndarray) -> None:
+        """`scores` are the named output, or a part of it."""
+        if self._steps[output] > _COARSEST_SCORE_STEP:
+            raise self._broken_by_quantisation(self._steps[output])
         # Dequantising can overshoot by a rounding error.
-        if not ((scores > -0.01) & (scores < 1.01)).all():
-            raise self.unsupported("What should be its scores does not lie between 0 and 1.")
+        if ((scores > -0.01) & (scores < 1.01)).all():
+            return
+        # A graph that goes on to select its boxes can hide the step, which then shows only in the values.
+        above_zero = np.unique(scores[scores != 0])
+        if len(above_zero) == 1 and above_zero[0] > 0:
+            raise self._broken_by_quantisation(float(above_zero[0]))
+        raise self.unsupported("What should be its scores does not lie between 0 and 1.")
+
+    def _broken_by_quantisation(self, step: float) -> DetectorError:
+        return DetectorError(
+            f"The quantisation of {self.path} broke it: its scores, which should run between 0 and 1, "
+            f"can be 0 or {step:.2g} but nothing in between. That happens when scores share one scale with "
+            "boxes in pixels. Quantise it again, and leave the last layers, which join the two, in float: "
+            'in onnxruntime\'s quantize_static, op_types_to_quantize=["Conv"] does that.'
+        )
 
     def unsupported(self, reason: str) -> DetectorError:
         """The error for a sound file whose boxes could only be guessed at."""

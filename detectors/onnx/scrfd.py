@@ -13,6 +13,9 @@ from .family import Family, Options
 from .framing import Frame, Size
 from .model import Model
 
+_SIZES = (Size(128, 128), Size(640, 640))
+"""insightface runs a free-sized file at both, and merges the boxes. The first is for close-ups."""
+
 
 @dataclass(frozen=True)
 class _Pyramid:
@@ -41,23 +44,30 @@ def _recognises(model: Model) -> bool:
 
 
 def _load(model: Model, options: Options) -> Detect:
-    size = model.input_size(options.input_size, default=Size(640, 640))
-    levels = _levels(model, size)
+    required = model.required_size(options.input_size)
+    sizes = [required] if required else _SIZES
+    levels_by_size = {size: _levels(model, size) for size in sizes}
 
     def detect(image: Image) -> np.ndarray:
-        frame = _framed(image, size)
-        outputs = model.run((planes(frame.pixels) - 127.5) / 128)
-        found = []
-        for level in levels:
-            scores = outputs[level.scores].ravel()
-            anchors = np.flatnonzero(scores >= options.score)
-            y, x = np.divmod(anchors // level.anchors_per_cell, math.ceil(size.width / level.stride))
-            left, top, right, bottom = outputs[level.distances].reshape(-1, 4)[anchors].T
-            boxes = np.column_stack([x - left, y - top, x + right, y + bottom]) * level.stride
-            found.append(np.column_stack([boxes, scores[anchors]]))
-        return ranked(nms(frame.to_image(np.vstack(found)), options.nms, inclusive=True))
+        image = thick_enough(image, sizes[0])
+        found = [_candidates(model, image, size, levels_by_size[size], options.score) for size in sizes]
+        return ranked(nms(np.vstack(found), options.nms, inclusive=True))
 
     return detect
+
+
+def _candidates(model: Model, image: Image, size: Size, levels: list[_Level], score: float) -> np.ndarray:
+    frame = _framed(image, size)
+    outputs = model.run((planes(frame.pixels) - 127.5) / 128)
+    found = []
+    for level in levels:
+        scores = outputs[level.scores].ravel()
+        anchors = np.flatnonzero(scores >= score)
+        y, x = np.divmod(anchors // level.anchors_per_cell, math.ceil(size.width / level.stride))
+        left, top, right, bottom = outputs[level.distances].reshape(-1, 4)[anchors].T
+        boxes = np.column_stack([x - left, y - top, x + right, y + bottom]) * level.stride
+        found.append(np.column_stack([boxes, scores[anchors]]))
+    return frame.to_image(np.vstack(found))
 
 
 def _levels(model: Model, size: Size) -> list[_Level]:
@@ -75,16 +85,18 @@ def _levels(model: Model, size: Size) -> list[_Level]:
     for stride in pyramid.strides:
         anchors = size.cells(stride) * pyramid.anchors_per_cell
         scores, distances = output_of_shape(anchors, 1), output_of_shape(anchors, 4)
-        model.require_probabilities(outputs[scores])
+        model.require_probabilities(scores, outputs[scores])
         levels.append(_Level(stride, pyramid.anchors_per_cell, scores, distances))
     return levels
 
 
+def thick_enough(image: Image, size: Size) -> Image:
+    """The image, padded if it is so thin that scaling it to `size` would leave nothing."""
+    return at_least(image, max(image.shape[0] // size.height, image.shape[1] // size.width) + 1)
+
+
 def _framed(image: Image, size: Size) -> Frame:
     """As insightface has it: top left on black, sides rounded down, and the height's scale for both."""
-    # Without padding, a very thin image would shrink to nothing.
-    least = max(image.shape[0] // size.height, image.shape[1] // size.width) + 1
-    image = at_least(image, least)
     height, width = image.shape[:2]
     tallness = height / width
     if tallness > size.height / size.width:

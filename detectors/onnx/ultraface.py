@@ -24,7 +24,7 @@ def _recognises(model: Model) -> bool:
 
 
 def _load(model: Model, options: Options) -> Detect:
-    size = model.input_size(options.input_size, default=_published_size(model))
+    size = model.required_size(options.input_size) or _published_size(model)
     _confirm(model, size)
 
     def detect(image: Image) -> np.ndarray:
@@ -53,7 +53,7 @@ def _confirm(model: Model, size: Size) -> None:
         raise model.unsupported(
             f"At {size}, UltraFace would give scores of [1, {anchors}, 2] and boxes of [1, {anchors}, 4]."
         )
-    model.require_probabilities(scores)
+    model.require_probabilities("scores", scores)
     if (boxes[..., 2:] < boxes[..., :2]).any():
         raise model.unsupported(
             "Its boxes are not corners, as in an UltraFace that was exported without post-processing."

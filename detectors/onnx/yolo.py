@@ -1,4 +1,4 @@
-"""What YOLOv5-face and Ultralytics' exports share: the input, and boxes as centres and sizes."""
+"""What YOLOv5-face and Ultralytics' exports share: the input, and the way from candidates to boxes."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,44 +9,71 @@ from ..base import Detect, Image
 from ..boxes import areas, around, nms, ranked
 from ..pixels import planes
 from .family import Options
-from .framing import Size, letterbox
+from .framing import Frame, Size, fitted, framed
 from .model import Model
 
 DEFAULT_SIZE = Size(640, 640)
 
-_STRIDES = (8, 16, 32)
-_PADDING_GREY = 114
+STRIDES = (8, 16, 32)
+_PADDING = (114, 114, 114)
 
 
 @dataclass(frozen=True)
 class Candidates:
     boxes: np.ndarray
-    """(N, 4) centre x, centre y, width and height, in the input's pixels."""
+    """(N, 4) corners, in the input's pixels."""
     scores: np.ndarray
 
 
 def cells(size: Size) -> int:
     """On the usual three feature maps together."""
-    return sum(size.cells(stride) for stride in _STRIDES)
+    return sum(size.cells(stride) for stride in STRIDES)
 
 
-def require_pixels(model: Model, boxes: np.ndarray) -> None:
-    """Decoded centres are spread over the input, whatever it shows."""
-    if boxes[:, :2].max() < _STRIDES[-1] / 2:
+@dataclass(frozen=True)
+class Input:
+    size: Size
+    """What images are scaled to fit."""
+    stride: int | None = None
+    """If set, they are padded only to a multiple of it, and not to `size`."""
+    least_cells: int = 0
+    """A graph that selects its best N cells fails on an input with fewer."""
+
+    def frame(self, image: Image) -> Frame:
+        scaled, padded = fitted(image, self.size), self.size
+        if self.stride:
+            rectangle = Size(
+                scaled.width + (padded.width - scaled.width) % self.stride,
+                scaled.height + (padded.height - scaled.height) % self.stride,
+            )
+            if cells(rectangle) >= self.least_cells:
+                padded = rectangle
+        return framed(image, scaled, padded, colour=_PADDING)
+
+
+def corners(boxes: np.ndarray) -> np.ndarray:
+    """From (N, 4) centre x, centre y, width and height."""
+    boxes = boxes.astype(np.float64)
+    return around(centres=boxes[:, :2], sizes=boxes[:, 2:])
+
+
+def require_pixels(model: Model, points: np.ndarray) -> None:
+    """Of decoded boxes' centres or far corners, which are spread over the input whatever it shows."""
+    if points.max() < STRIDES[-1] / 2:
         raise model.unsupported("Its boxes are not in the input's pixels.")
 
 
-def detector(model: Model, size: Size, options: Options, read: Callable[[np.ndarray], Candidates]) -> Detect:
+def detector(model: Model, fed: Input, options: Options, read: Callable[[np.ndarray], Candidates]) -> Detect:
     """`read` is given the model's one output."""
 
     def detect(image: Image) -> np.ndarray:
-        frame = letterbox(image, size, grey=_PADDING_GREY)
-        [output] = model.run(planes(frame.pixels) / 255).values()
+        frame = fed.frame(image)
+        [(name, output)] = model.run(planes(frame.pixels) / 255).items()
         candidates = read(output)
+        model.require_probabilities(name, candidates.scores)  # a blank input may have shown none
         likely = candidates.scores >= options.score
-        boxes = candidates.boxes[likely].astype(np.float64)
-        corners = around(centres=boxes[:, :2], sizes=boxes[:, 2:])
-        rows = frame.to_image(nms(np.column_stack([corners, candidates.scores[likely]]), options.nms))
+        rows = np.column_stack([candidates.boxes[likely], candidates.scores[likely]]).astype(np.float64)
+        rows = frame.to_image(nms(rows, options.nms))
         height, width = image.shape[:2]
         rows[:, :4] = rows[:, :4].clip(0, [width, height, width, height])
         return ranked(rows[areas(rows) > 0])  # nothing is left of a box that lay in the padding

@@ -25,14 +25,14 @@ def _recognises(model: Model) -> bool:
 
 
 def _load(model: Model, options: Options) -> Detect:
-    size = model.input_size(options.input_size, default=_exported_size(model))
+    size = model.required_size(options.input_size) or _exported_size(model)
     _confirm(model, size)
-    return yolo.detector(model, size, options, _read)
+    return yolo.detector(model, yolo.Input(size), options, _read)
 
 
 def _read(output: np.ndarray) -> yolo.Candidates:
     [rows] = output
-    return yolo.Candidates(rows[:, _BOX], rows[:, _OBJECTNESS] * rows[:, _CLASS])
+    return yolo.Candidates(yolo.corners(rows[:, _BOX]), rows[:, _OBJECTNESS] * rows[:, _CLASS])
 
 
 def _exported_size(model: Model) -> Size:
@@ -49,7 +49,7 @@ def _exported_size(model: Model) -> Size:
 
 
 def _confirm(model: Model, size: Size) -> None:
-    [output] = model.run_blank(size).values()
+    [(name, output)] = model.run_blank(size).items()
     anchors = _ANCHORS_PER_CELL * yolo.cells(size)
     with_stride_64 = anchors + _ANCHORS_PER_CELL * size.cells(64)
     if output.shape not in ((1, anchors, _COLUMNS), (1, with_stride_64, _COLUMNS)):
@@ -58,8 +58,8 @@ def _confirm(model: Model, size: Size) -> None:
             f"where YOLOv5-face would give [1, {anchors}, {_COLUMNS}]."
         )
     [rows] = output
-    model.require_probabilities(rows[:, [_OBJECTNESS, _CLASS]])
-    yolo.require_pixels(model, rows[:, _BOX])
+    model.require_probabilities(name, rows[:, [_OBJECTNESS, _CLASS]])
+    yolo.require_pixels(model, rows[:, :2])
     if rows[:, _LANDMARKS].min() >= 0 and 0 < rows[:, _LANDMARKS].max() <= 1:
         raise model.unsupported("It has class scores where YOLOv5-face has landmarks.")
 

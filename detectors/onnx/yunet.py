@@ -59,7 +59,7 @@ def _load(model: Model, options: Options) -> Detect:
     if freed := _freed(model):
         model, size = freed, options.input_size
     else:
-        size = model.input_size(options.input_size, default=Size(640, 640))
+        size = model.required_size(options.input_size) or Size(640, 640)
     if size and (size.width % _STRIDES[-1] or size.height % _STRIDES[-1]):
         raise DetectorError(f"YuNet's `input_size` must be a multiple of {_STRIDES[-1]}, and is {size}.")
     _confirm(model, size or Size(LEAST_SIDE, LEAST_SIDE))
@@ -68,7 +68,7 @@ def _load(model: Model, options: Options) -> Detect:
         return detect
 
     def detect_scaled(image: Image) -> np.ndarray:
-        frame = letterbox(image, size, grey=0)
+        frame = letterbox(image, size, colour=(0, 0, 0))
         return frame.to_image(detect(frame.pixels))
 
     return detect_scaled
@@ -96,8 +96,8 @@ def _confirm(model: Model, size: Size) -> None:
             expected = [1, size.cells(stride), values]
             if list(outputs[f"{head}_{stride}"].shape) != expected:
                 raise model.unsupported(f"At {size}, YuNet's {head}_{stride} would be {expected}.")
-        model.require_probabilities(outputs[f"cls_{stride}"])
-        model.require_probabilities(outputs[f"obj_{stride}"])
+        for name in (f"cls_{stride}", f"obj_{stride}"):
+            model.require_probabilities(name, outputs[name])
 
 
 FAMILY = Family("YuNet", score=0.6, nms=0.3, recognises=_recognises, load=_load)

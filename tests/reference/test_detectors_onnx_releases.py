@@ -1,10 +1,13 @@
 """The `onnx` kind on real files. `pytest -s` shows the figures."""
 
+from types import SimpleNamespace
+
 import cv2
 import numpy as np
 import onnx
 import pytest
 from onnx import helper
+from onnxruntime.quantization import quantize_static
 from skimage import data
 
 from facegate.detectors import DetectorError
@@ -15,6 +18,7 @@ from facegate.detectors.scrfd import Scrfd
 from facegate.detectors.yunet import YuNet
 
 UNFINISHED = "releases/yolov8-lite-t.onnx"
+RETINAFACE = "releases/retinaface_mnet25_640.onnx"
 YUNETS = [
     "yunet/face_detection_yunet_2023mar.onnx",
     "releases/face_detection_yunet_2023mar_int8.onnx",
@@ -28,6 +32,7 @@ FILES = [
     "releases/version-RFB-320.onnx",
     "releases/version-slim-320.onnx",
     "releases/yolo5face_500m_320x320.onnx",
+    RETINAFACE,
     UNFINISHED,
 ]
 
@@ -134,15 +139,41 @@ def test_scrfd_gives_insightfaces_boxes(assets, photographs, name):
     assert_same_boxes(ours, theirs, [image for image, _ in photographs], tolerance=1e-3)
 
 
-def test_a_free_sized_scrfd_gives_insightfaces_boxes(assets, photographs, tmp_path):
-    model = onnx.load(assets / SCRFDS[0])
-    model.graph.input[0].CopyFrom(float_value(model.graph.input[0].name, [1, 3, "height", "width"]))
-    del model.graph.value_info[:]
+@pytest.mark.parametrize("doubles", [False, True])
+def test_a_free_sized_retinaface_takes_each_image_at_its_own_size(assets, tmp_path, doubles):
+    model = onnx.load(assets / RETINAFACE)
+    graph = model.graph
+    graph.input[0].CopyFrom(float_value(graph.input[0].name, [1, 3, "height", "width"]))
+    for output, columns in zip(graph.output, (4, 2, 10), strict=True):
+        output.CopyFrom(float_value(output.name, [1, "anchors", columns]))
+    del graph.value_info[:]
+    for resize in [node for node in graph.node if node.op_type == "Resize"]:
+        del resize.input[1:]
+        resize.input.append(add_constant(graph, np.empty(0)))
+        if doubles:
+            resize.input.append(add_constant(graph, [1.0, 1, 2, 2]))
+        else:  # to the size of the finer map that it is added to
+            [addition] = [node for node in graph.node if resize.output[0] in node.input]
+            size = helper.make_node("Shape", addition.input[:1], [f"{resize.name}_size"])
+            resize.input.extend([resize.input[1], size.output[0]])
+            graph.node.insert(list(graph.node).index(resize), size)
     onnx.save(model, tmp_path / "free.onnx")
-    ours, theirs = (
-        kind(weights=tmp_path / "free.onnx", input_size=320).load(1) for kind in (OnnxFile, Scrfd)
-    )
-    assert_same_boxes(ours, theirs, [image for image, _ in photographs[:10]], tolerance=1e-3)
+    detect = OnnxFile(weights=tmp_path / "free.onnx").load(1)
+    assert iou(detect(data.astronaut()[:301, :411]), np.array([[178, 62, 272, 172]])).max() > 0.6
+    assert detect(np.zeros((1, 1, 3), np.uint8)).shape == (0, 5)
+
+
+@pytest.mark.parametrize("layers", [None, ["Conv"]])
+def test_quantisation_of_the_last_layers_is_blamed_and_its_remedy_works(assets, tmp_path, layers):
+    image, path = cv2.resize(data.astronaut(), (320, 320)), tmp_path / "int8.onnx"
+    batches = iter([{"images": cv2.dnn.blobFromImage(image, 1 / 255)}])
+    calibration = SimpleNamespace(get_next=lambda: next(batches, None))
+    quantize_static(assets / "retrains/seed-1.onnx", path, calibration, op_types_to_quantize=layers)
+    if layers is None:
+        with pytest.raises(DetectorError, match=r"quantisation .* broke it: .* 0 or 1\.\d but"):
+            OnnxFile(weights=path).load(1)
+    else:
+        assert iou(OnnxFile(weights=path).load(1)(image), np.array([[111, 39, 170, 108]])).max() > 0.6
 
 
 @pytest.mark.parametrize("name", YUNETS)

@@ -39,6 +39,24 @@ def write(tmp_path):
     return write
 
 
+@pytest.fixture
+def fed(monkeypatch):
+    def fed(path, image, **parameters):
+        """What the network is given for this image."""
+        loaded = Onnx(weights=path, **parameters).load(1)
+        batches, run = [], Model.run
+
+        def recording(model, batch):
+            batches.append(batch)
+            return run(model, batch)
+
+        monkeypatch.setattr(Model, "run", recording)
+        loaded(image)
+        return batches
+
+    return fed
+
+
 def yunet(score=0.75):
     outputs = {
         f"{head}_{stride}": np.zeros((1, (64 // stride) ** 2, values))
@@ -90,10 +108,28 @@ def ultralytics(score=0.75, names=("face",), face=0, key_points=0, **metadata):
     return {"outputs": {"output0": columns}, "metadata": written | metadata}
 
 
+def end_to_end(score=0.75, names=("face",), face=0, key_points=0, **metadata):
+    rows = np.zeros((1, 30, 6 + 3 * key_points))
+    rows[0, 0] = 24, 20, 56, 36, score, face, *[30] * 3 * key_points
+    written = ultralytics(names=names, key_points=key_points, **metadata or {"end2end": "True"})["metadata"]
+    return {"outputs": {"output0": rows}, "metadata": written}
+
+
+def retinaface(score=0.75, cells=CELLS):
+    offsets, probabilities = np.zeros((1, 2 * cells, 4)), np.zeros((1, 2 * cells, 2))
+    anchor = (1 * 8 + 4) * 2 + 1  # the larger one, of 32 px, centred at 36, 12
+    offsets[0, anchor] = 4 / 32 / 0.1, 0, 0, np.log(0.5) / 0.2
+    probabilities[0, anchor, 1] = score
+    probabilities[..., 0] = 1 - probabilities[..., 1]
+    return {"outputs": {"loc": offsets, "conf": probabilities, "points": np.zeros((1, 2 * cells, 10))}}
+
+
 FACE = [[48, 8, 112, 40, 0.75]]
 """Where each of the models above puts its box on IMAGE."""
 
-families = pytest.mark.parametrize("family", [yunet, scrfd, ultraface, yolov5_face, ultralytics])
+families = pytest.mark.parametrize(
+    "family", [yunet, scrfd, ultraface, yolov5_face, ultralytics, end_to_end, retinaface]
+)
 
 
 def detect(path, image=IMAGE, **parameters):
@@ -139,7 +175,15 @@ def test_a_fixed_file_refuses_another_size(write, family):
 
 @pytest.mark.parametrize(
     ("family", "least"),
-    [(yunet, 0.6), (scrfd, 0.5), (ultraface, 0.7), (yolov5_face, 0.6), (ultralytics, 0.25)],
+    [
+        (yunet, 0.6),
+        (scrfd, 0.5),
+        (ultraface, 0.7),
+        (yolov5_face, 0.6),
+        (ultralytics, 0.25),
+        (end_to_end, 0.25),
+        (retinaface, 0.6),
+    ],
 )
 def test_the_least_score_is_the_familys_own_unless_set(write, family, least):
     assert len(detect(write(**family(least + 0.01)))) == 1
@@ -162,18 +206,12 @@ def test_nms_is_the_familys_own_unless_set(write, nms, kept):
         (ultraface, (np.array([200, 100, 50]) - 127) / 128, 0, slice(0, 64)),
         (yolov5_face, np.array([200, 100, 50]) / 255, 114 / 255, slice(16, 48)),
         (ultralytics, np.array([200, 100, 50]) / 255, 114 / 255, slice(16, 48)),
+        (end_to_end, np.array([200, 100, 50]) / 255, 114 / 255, slice(16, 48)),
+        (retinaface, [50 - 104, 100 - 117, 200 - 123], 0, slice(0, 32)),
     ],
 )
-def test_each_family_is_fed_as_it_was_trained(write, monkeypatch, family, colour, padding, rows):
-    loaded = Onnx(weights=write(**family())).load(1)
-    batches, run = [], Model.run
-
-    def recording(model, batch):
-        batches.append(batch)
-        return run(model, batch)
-
-    monkeypatch.setattr(Model, "run", recording)
-    loaded(np.full_like(IMAGE, (200, 100, 50)))
+def test_each_family_is_fed_as_it_was_trained(write, fed, family, colour, padding, rows):
+    batches = fed(write(**family()), np.full_like(IMAGE, (200, 100, 50)))
     expected = np.full((1, 3, 64, 64), padding, float)
     expected[:, :, rows] = np.reshape(colour, (3, 1, 1))
     np.testing.assert_allclose(batches, [expected], atol=1e-6)
@@ -198,8 +236,38 @@ def test_nan_is_an_error(write, family):
 
 @families
 def test_logits_are_not_taken_for_scores(write, family):
-    with pytest.raises(DetectorError, match="between 0 and 1"):
-        detect(write(**family(3)))
+    model = family(3)
+    for array in model["outputs"].values():
+        array[array == 0] = -2
+    with pytest.raises(DetectorError, match="does not lie between 0 and 1"):
+        detect(write(**model))
+
+
+def quantised(path, step):
+    """With its one output rounded to eight bits."""
+    model = onnx.load(path)
+    graph, output = model.graph, model.graph.output[0].name
+    graph.node[0].output[0] = "exact"
+    graph.initializer.append(numpy_helper.from_array(np.array(step, np.float32), "step"))
+    graph.node.append(helper.make_node("QuantizeLinear", ["exact", "step"], ["bytes"]))
+    graph.node.append(helper.make_node("DequantizeLinear", ["bytes", "step"], ["rounded"]))
+    graph.node.append(helper.make_node("Concat", ["rounded"], [output], axis=1))
+    onnx.save(model, path)
+    return path
+
+
+@pytest.mark.parametrize("family", [yolov5_face, ultralytics, end_to_end])
+@pytest.mark.parametrize("step", [0.5, 1.3, 2.6])
+def test_scores_that_share_a_scale_with_boxes_are_blamed_on_quantisation(write, family, step):
+    with pytest.raises(
+        DetectorError, match=f"quantisation .* broke it: .* 0 or {step} but nothing in between"
+    ):
+        Onnx(weights=quantised(write(**family(0)), step)).load(1)
+
+
+def test_scores_of_only_0_and_one_value_over_1_are_blamed_on_quantisation(write):
+    with pytest.raises(DetectorError, match=r"quantisation .* 0 or 1\.3 "):
+        detect(write(**ultralytics(1.3)))
 
 
 def test_scrfds_outputs_may_come_in_any_order_and_without_a_batch_or_key_points(write):
@@ -257,6 +325,66 @@ def test_the_faces_class_is_never_guessed(write, names, face_class, message):
         detect(write(**ultralytics(names=names)), face_class=face_class)
 
 
+@pytest.mark.parametrize(
+    "metadata", [{"end2end": "True"}, {"end2end": "False", "args": "{'nms': True}"}, {"version": "8.2.50"}]
+)
+def test_an_end_to_end_export_is_told_as_ultralytics_tells_it(write, metadata):
+    assert_face(detect(write(**end_to_end(**metadata))))
+
+
+def test_an_export_with_nms_false_but_no_such_head_is_a_standard_one(write):
+    assert_face(detect(write(**ultralytics(end2end="False", args="{'nms': False}"))))
+
+
+def test_an_end_to_end_export_may_have_other_classes_and_key_points(write):
+    model = end_to_end(names=("hand", "face"), face=1, key_points=5)
+    model["outputs"]["output0"][0, 1, :6] = 6, 26, 14, 34, 0.9, 0
+    assert_face(detect(write(**model)))
+
+
+@pytest.mark.parametrize(("nms", "kept"), [(None, 2), (0.5, 1)])
+def test_end_to_end_boxes_are_final_unless_nms_is_set(write, nms, kept):
+    model = end_to_end()
+    model["outputs"]["output0"][0, 1] = 25, 20, 56, 36, 0.5, 0
+    assert len(detect(write(**model), nms=nms)) == kept
+
+
+DYNAMIC = {"imgsz": "[640, 640]", "args": "{'dynamic': True}"}
+
+
+@pytest.mark.parametrize(
+    ("metadata", "parameters", "image", "padded"),
+    [
+        (DYNAMIC, {}, (683, 1024), (448, 640)),
+        (DYNAMIC, {}, (400, 300), (640, 480)),
+        (DYNAMIC, {}, (1, 3000), (32, 640)),
+        (DYNAMIC, {"input_size": 300}, (683, 1024), (224, 320)),
+        (DYNAMIC | {"stride": "64"}, {}, (400, 300), (640, 512)),
+        (DYNAMIC | {"args": "{'dynamic': False}"}, {}, (683, 1024), (640, 640)),
+    ],
+)
+def test_a_dynamic_export_is_padded_to_the_least_rectangle(write, fed, metadata, parameters, image, padded):
+    path = write(**ultralytics(**metadata), shape=FREE)
+    [batch] = fed(path, np.zeros((*image, 3), np.uint8), **parameters)
+    assert batch.shape[2:] == padded
+
+
+def test_boxes_come_back_from_a_rectangle(write):
+    path = write(**ultralytics(args="{'dynamic': True}"), shape=FREE)
+    rows = detect(path, np.zeros((56, 128, 3), np.uint8))  # 28 px tall when scaled, with 2 above
+    np.testing.assert_allclose(rows, [[48, 36, 112, 56, 0.75]])
+
+
+def test_an_end_to_end_export_is_never_given_fewer_cells_than_it_selects(write, fed):
+    model = replaced(end_to_end(end2end="True", **DYNAMIC), output0=np.zeros((1, 500, 6)))
+    [batch] = fed(write(**model, shape=FREE), np.zeros((1, 3000, 3), np.uint8))
+    assert batch.shape[2:] == (640, 640)
+
+
+def test_retinafaces_outputs_may_come_in_any_order(write):
+    assert_face(detect(write(dict(sorted(retinaface()["outputs"].items())))))
+
+
 def test_a_class_is_refused_where_it_would_be_ignored(write):
     with pytest.raises(DetectorError, match=r"`face_class` does not apply .* is SCRFD"):
         detect(write(**scrfd()), face_class=0)
@@ -268,10 +396,16 @@ def replaced(model, **outputs):
 
 LOOKALIKES = {
     "end-to-end": ultralytics(end2end="True"),
-    "nms=False": ultralytics(args="{'batch': 1, 'nms': True}"),
+    "would give [1, N, 6]": ultralytics(args="{'batch': 1, 'nms': True}"),
+    "RT-DETR": end_to_end(head="RTDETRDecoder"),
+    "boxes are not in": replaced(end_to_end(), output0=np.tile([0.5, 0.5, 0.1, 0.1, 0.9, 0], (1, 300, 1))),
+    "not the numbers of its `names`": end_to_end(face=0.4),
+    "are those of no known": {"outputs": end_to_end()["outputs"]},
+    "would give 168 rows": retinaface(cells=100),
+    "offsets from its anchors": replaced(retinaface(), loc=np.tile([0.1, 0.1, 0.2, 0.2], (1, 2 * CELLS, 1))),
     "task obb": ultralytics(task="obb"),
     "names cannot be read": ultralytics() | {"metadata": {"names": "{0: face", "imgsz": "[64, 64]"}},
-    "gives [1, 300, 6]": replaced(ultralytics(), output0=np.zeros((1, 300, 6))),
+    "gives [1, 300, 7]": replaced(ultralytics(), output0=np.zeros((1, 300, 7))),
     "not the one output": replaced(ultralytics(), output1=np.zeros((1, 32, 16, 16))),
     "not in the input's pixels": replaced(ultralytics(), output0=np.full((1, 5, CELLS), 0.5)),
     "would give [1, 5, 84]": {"outputs": {"output": np.zeros((1, 5, 100))}},
