@@ -15,6 +15,7 @@ MAX_FILE_BYTES = 2**30
 
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1f\x7f]")
+_BINARY_WITHIN = 8000
 
 
 def refuse_lfs_pointer(content: bytes, name: object) -> None:
@@ -94,13 +95,22 @@ def file_fingerprint(path: Path) -> str:
 
 def with_line_feeds(content: bytes) -> bytes:
     """Text with CRLF made LF, as git may do either way. Anything binary stays as it is."""
-    if _CONTROL_BYTE.search(content):
+    if b"\r\n" not in content or _CONTROL_BYTE.search(content):
         return content
     try:
         content.decode()
     except UnicodeDecodeError:
         return content
     return content.replace(b"\r\n", b"\n")
+
+
+def text_fingerprint(path: Path) -> str | None:
+    """Whatever its line endings. None for a file whose start shows it to be binary."""
+    with path.open("rb") as file:
+        start = file.read(_BINARY_WITHIN)
+        if _CONTROL_BYTE.search(start):
+            return None
+        return fingerprint(with_line_feeds(start + file.read()))
 
 
 def repository_of(folder: Path) -> Path | None:

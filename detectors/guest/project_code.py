@@ -16,6 +16,7 @@ from typing import NamedTuple
 from .errors import is_project_file
 
 _IMPORTS_AT_RUN_TIME = re.compile(rb"importlib|__import__|runpy|\bexec\(|sys\.path")
+_LONGEST_PATH = 500
 
 
 class Environment(NamedTuple):
@@ -27,6 +28,8 @@ class Environment(NamedTuple):
     """Whether one of them may import by computed names, so that `modules` may lack some."""
     libraries: dict[str, str]
     """The versions of the packages that they import."""
+    strings: list[str]
+    """The words of their string constants, some of which may name files."""
     installed: list[str]
     """Python's version, and if asked for, a hash of each installed package."""
 
@@ -44,6 +47,7 @@ def describe_environment(*, packages: bool) -> Environment:
         modules={name: str(path) for name, path in sorted(code.modules.items())},
         open_ended=code.open_ended,
         libraries={name: version for name, version in versions.items() if isinstance(version, str)},
+        strings=sorted(code.strings),
         installed=[sys.version, *installed],
     )
 
@@ -55,6 +59,7 @@ class _ProjectCode:
     modules: dict[str, Path] = field(default_factory=dict)
     packages: set[str] = field(default_factory=set)
     """The other top-level names that they import."""
+    strings: set[str] = field(default_factory=set)
     open_ended: bool = False
 
 
@@ -85,16 +90,34 @@ def _project_code() -> _ProjectCode:
         if path.suffix == ".py":
             source = path.read_bytes()
             code.open_ended |= bool(_IMPORTS_AT_RUN_TIME.search(source))
-            waiting += [(imported, True) for imported in _imports(source, spec.parent or "")]
+            nodes = _nodes(source)
+            code.strings.update(_strings(nodes))
+            waiting += [(imported, True) for imported in _imports(nodes, spec.parent or "")]
     code.packages -= {*code.modules, *getattr(sys, "stdlib_module_names", ())}
     return code
 
 
-def _imports(source: bytes, package: str) -> Iterator[str]:
+def _nodes(source: bytes) -> list[ast.AST]:
     try:
-        nodes = list(ast.walk(ast.parse(source)))
+        return list(ast.walk(ast.parse(source)))
     except SyntaxError:  # it will say so itself if it is ever imported
-        return
+        return []
+
+
+def _strings(nodes: list[ast.AST]) -> Iterator[str]:
+    docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+    for node in nodes:
+        if isinstance(node, ast.Constant) and isinstance(node.value, str) and node not in docstrings:
+            yield from words_of(node.value)
+
+
+def words_of(text: str) -> list[str]:
+    """Those that could be a path, also in a command line. The whole text is one: paths may have spaces."""
+    words = [text, *re.split(r"[\s='\"]+", text)]
+    return [word for word in words if 0 < len(word) <= _LONGEST_PATH and word.isprintable()]
+
+
+def _imports(nodes: list[ast.AST], package: str) -> Iterator[str]:
     depth = len(package.split(".")) if package else 0
     for node in nodes:
         names = []

@@ -10,6 +10,7 @@ from typing import IO, Any
 
 import numpy as np
 
+from .accesses import AccessWatcher
 from .errors import DetectorError, blamed_on_detector
 from .importing import run_project_code_from_source
 from .messages import receive, send
@@ -30,7 +31,7 @@ def load_user_model(setup: dict[str, Any]) -> Model:
 
 def serve(requests: IO[bytes], replies: IO[bytes], load: Callable[[dict[str, Any]], Model]) -> None:
     """Answer until the requests end. The first is "load"."""
-    model = None
+    model, watcher = None, AccessWatcher()
     while True:
         try:
             request, images = receive(requests)
@@ -50,4 +51,7 @@ def serve(requests: IO[bytes], replies: IO[bytes], load: Callable[[dict[str, Any
                     reply = {"seconds": time.perf_counter() - start}
         except DetectorError as error:
             reply, arrays = {"error": str(error)}, []
+        opened = watcher.take()
+        if request["do"] != "describe":
+            reply = {**reply, "opened": opened}
         send(replies, reply, arrays)

@@ -49,6 +49,11 @@ class Session:
 
         available = onnxruntime.get_available_providers()
         if absent := [name for name in providers if name not in available]:
+            if len(builds := onnx_libraries(providers)) > 1:
+                raise DetectorError(
+                    f"This onnxruntime has no {', '.join(absent)}, as {' and '.join(builds)} lie over "
+                    f"each other. Run `pip uninstall {' '.join(builds)}`, and install only the one you need."
+                )
             raise DetectorError(
                 f"This onnxruntime has no {', '.join(absent)}; it has {', '.join(available)}. "
                 "Install a build that has it, such as onnxruntime-gpu, or change `providers`."

@@ -12,7 +12,7 @@ import click
 
 from ..errors import USER_ERRORS
 from ..opencv import OpenCvImportError, import_opencv
-from .status import Refusal, Status
+from .status import Status
 
 COMMANDS = ["compare", "init", "check", "record", "run", "show", "score", "niqe", "train", "report"]
 
@@ -30,16 +30,16 @@ class _Commands(click.Group):
         return import_module(f".{cmd_name}", __name__).command
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        with _errors_as_statuses():  # `--help` imports every subcommand
+        with _errors_as_statuses(ctx):  # `--help` imports every subcommand
             return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
-        with _errors_as_statuses():
+        with _errors_as_statuses(ctx):
             return super().invoke(ctx)
 
 
 @contextmanager
-def _errors_as_statuses() -> Iterator[None]:
+def _errors_as_statuses(ctx: click.Context) -> Iterator[None]:
     try:
         yield
     except (click.ClickException, click.exceptions.Exit):
@@ -48,7 +48,8 @@ def _errors_as_statuses() -> Iterator[None]:
         sys.stdout = io.StringIO()
         raise SystemExit(Status.BROKEN_PIPE) from None
     except (*USER_ERRORS, OpenCvImportError, OSError) as error:
-        raise Refusal(str(error)) from error
+        click.echo(f"Error: {error}", err=True)
+        raise SystemExit(Status.BAD_CALL if ctx.invoked_subcommand == "compare" else Status.FAILED) from None
     except KeyboardInterrupt:
         click.echo("\nInterrupted.", err=True)
         raise SystemExit(Status.INTERRUPTED) from None

@@ -7,7 +7,6 @@ import numpy as np
 
 from ..config import Config
 from ..datasets import Dataset
-from ..errors import USER_ERRORS
 from ..inference import DistortedImages
 from ..phrases import counted, one_line
 from ..threads import cores
@@ -21,13 +20,7 @@ from .status import Status, exit_with
 @config_option
 def command(config_path: Path | None) -> None:
     """Find set-up mistakes before a long run, and estimate that run's time."""
-    try:
-        _check(open_config(config_path))
-    except USER_ERRORS as error:  # a problem like the others, but nothing more can be tried
-        raise click.ClickException(str(error)) from None
-
-
-def _check(config: Config) -> None:
+    config = open_config(config_path)
     click.echo(f"{config.path.name}: {len(config.cases())} level tests and {len(config.matrix)} curve tests")
     images = DistortedImages(config)
     dataset = images.dataset

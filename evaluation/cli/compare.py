@@ -16,11 +16,11 @@ from ..gate.options import Options
 from ..gate.run import run
 from ..inference import DistortedImages, live_source
 from ..report import ReportFolder, publish
+from ..runners.interpreter import project_interpreter
 from ..threads import cores
-from .environments import project_interpreter
 from .models import describes_itself, detectors_of
 from .options import cache_option, config_nearby, output_option, report_verdict, workers_option
-from .status import exit_with
+from .status import Status, exit_with
 
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
@@ -74,7 +74,10 @@ def command(
         if level.distortion == "clean" and level.verdict == "error":
             publish(results, output, config)
             raise FacegateError(level.message)
-    exit_with(report_verdict(results, output, config))
+    status = report_verdict(results, output, config)
+    if results.passed and status != Status.PASSED:  # only the report could not be written
+        status = Status.BAD_CALL
+    exit_with(status)
 
 
 def _try_models(config: Config) -> None:

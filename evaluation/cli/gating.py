@@ -16,7 +16,7 @@ from ..report import REPORT_FOLDER, ReportFolder
 from ..shard import parse_shard
 from ..threads import cores
 from .options import cache_option, config_option, report_verdict, workers_option
-from .status import Status, exit_with
+from .status import exit_with
 
 
 def gate_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -53,6 +53,5 @@ def run_and_report(
         config = load_config(path)
         results = run(config, options, workers or cores(), sys.stderr)
     except USER_ERRORS as error:
-        report_verdict(Results(problems=[str(error)]), folder, None)
-        exit_with(Status.REFUSED)
+        config, results = None, Results(problems=[str(error)])
     exit_with(report_verdict(results, folder, config))

@@ -2,6 +2,7 @@
 
 import configparser
 import json
+import os
 import tomllib
 from pathlib import Path
 from typing import Any, get_args
@@ -14,7 +15,7 @@ from ..config.dataset import LabelFormat
 from ..datasets import detect_format
 from ..errors import FacegateError
 from ..files import read_text
-from .environments import project_interpreter
+from ..runners.interpreter import project_interpreter
 from .workflow import github_workflow
 
 
@@ -69,8 +70,8 @@ def command(
     if python:
         click.echo(f"note: without facegate, the pytest of {python} skips {module}; gate with `facegate run`")
     if ci:
-        workflow = github_workflow(Path(CONFIG_NAME))
-        _create(Path(".github/workflows/facegate.yml"), workflow.text)
+        workflow = github_workflow(Path(CONFIG_NAME).absolute())
+        _create(Path(os.path.relpath(workflow.path)), workflow.text)
         for warning in workflow.warnings:
             click.echo(f"note: {warning}")
     if "TestFaceGate" not in read_text(module):
@@ -83,7 +84,7 @@ def command(
 def _create(path: Path, text: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
-        with path.open("x", encoding="utf-8") as file:
+        with path.open("x", encoding="utf-8", newline="\n") as file:
             file.write(text)
         click.echo(f"wrote {path}")
     except FileExistsError:

@@ -55,6 +55,4 @@ def report_verdict(
     if was_written:
         lines = [*lines, f"Report: {folder / 'index.html'}"]
     click.echo(printable("\n".join(lines), sys.stdout))
-    if not results.passed:
-        return Status.FAILED
-    return Status.PASSED if was_written else Status.REFUSED
+    return Status.PASSED if published.passed else Status.FAILED

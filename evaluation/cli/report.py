@@ -12,7 +12,7 @@ from ..gate.shards import merge
 from ..report import publish
 from ..report.ownership import RESULTS
 from .options import config_nearby, config_option, output_option, report_verdict
-from .status import Status, exit_with
+from .status import exit_with
 
 
 @click.command("report")
@@ -37,8 +37,7 @@ def command(results: tuple[Path, ...], config_path: Path | None, output: Path) -
     except FacegateError as error:
         if not in_place:
             publish(Results(problems=[str(error)]), output)  # in place of an earlier pass
-        click.echo(f"Error: {error}", err=True)
-        exit_with(Status.FAILED)
+        raise
     if config and merged.passed:
         merged = merged.with_problems(*outdated(merged, config))
     exit_with(report_verdict(merged, output, config, keep_results=in_place))

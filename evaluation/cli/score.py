@@ -13,7 +13,6 @@ from ..datasets.catalogue import Catalogue, read_catalogue
 from ..datasets.images import Frame
 from ..datasets.labels import Entry
 from ..datasets.oddities import Oddities
-from ..datasets.pictures import picture_of_file
 from ..datasets.placement import place, refuse_misfit
 from ..datasets.predictions import read_predictions
 from ..datasets.wider_masks import read_masks
@@ -111,7 +110,7 @@ def _gate_metrics(
         if catalogue.folder is None:
             frame, key = _frame_without_image(name, entry, detections[name], oddities), name
         else:
-            picture = picture_of_file(catalogue.file(name))
+            picture = catalogue.picture(name)
             frame, key = picture.frame, picture.digest
         fold_keys.append(key)
         width, height, faces, ignored, _ = place(name, entry, frame, config, oddities)

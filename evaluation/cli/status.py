@@ -9,16 +9,12 @@ import click
 class Status(IntEnum):
     PASSED = 0
     FAILED = 1
-    """The command did its work, and what it was to judge did not pass."""
-    REFUSED = 2
-    """A bad call, bad input or a broken set-up."""
+    """The gate did not pass, or the command refused its input and said why."""
+    BAD_CALL = 2
+    """As click has it. `compare` gives it for all that it refuses, so that its 1 is always a verdict."""
     CRASHED = 3
     INTERRUPTED = 130
     BROKEN_PIPE = 141
-
-
-class Refusal(click.ClickException):
-    exit_code = Status.REFUSED
 
 
 def exit_with(status: Status) -> NoReturn:

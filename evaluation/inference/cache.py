@@ -89,6 +89,10 @@ class Cache:
         root = self._root if lasting and self.lasting else self.scratch
         return CacheFile(root / owner / f"{name}.cache")
 
+    def accesses(self, owner: str) -> CacheFile:
+        """Where `owner` keeps the names of the files that it opened."""
+        return CacheFile(self._root / owner / f"{owner}.accesses")
+
     def lock(self, name: str) -> BaseFileLock:
         """A worker that wants the same results waits for them, and does not repeat the work."""
         return FileLock(self.scratch / f"{name}.lock")

@@ -18,9 +18,11 @@ from ..errors import USER_ERRORS, FacegateError
 from ..files import fingerprint
 from ..phrases import listed
 from ..runners import Identity, Inference, open_runner
+from ..runners.unlisted import UnlistedFiles
 from .cache import Cache, CacheFile
 from .detections import on_grid
 from .images import DistortedImages
+from .inputs import Inputs
 from .jitter import first_difference
 from .recheck import Cached, choose_rechecks
 
@@ -64,6 +66,7 @@ class LiveSource:
         self.inferences = 0
         self.notes: list[str] = []
         self._identity: Identity | FacegateError | None = None
+        self._inputs: Inputs | None = None
 
     def identity(self) -> Identity:
         if self._identity is None:
@@ -86,9 +89,12 @@ class LiveSource:
     def at_level(self, distortion: str, level: float, samples: Sequence[Sample]) -> LevelDetections:
         identity = self.identity()
         if self._cache.lasting and identity.cacheable:
+            if identity.clues and self._inputs is None:
+                files = UnlistedFiles(self._config, identity.clues)
+                self._inputs = Inputs(files, self.runner, self._cache.accesses(identity.key))
             self._recheck(identity.key)
         file = self._cache.file(identity.key, distortion, level, lasting=identity.cacheable)
-        return self._through(file, distortion, level, samples)
+        return self._through(file, self._inputs, distortion, level, samples)
 
     def infer(self, distortion: str, level: float, samples: Sequence[Sample]) -> list[Inference]:
         """Real calls of the detector, with its boxes mapped back to the labels' frame."""
@@ -127,14 +133,14 @@ class LiveSource:
         return inferences
 
     def _through(
-        self, file: CacheFile, distortion: str, level: float, samples: Sequence[Sample]
+        self, file: CacheFile, inputs: Inputs | None, distortion: str, level: float, samples: Sequence[Sample]
     ) -> LevelDetections:
         """Take what the file holds, and infer and add the rest."""
         keys, damage = [], []
         batch: dict[str, Sample] = {}
         made: list[np.ndarray] = []
         with self._cache.lock(file.name):
-            entries = file.read()
+            entries = _valid_entries(file, inputs)
             for sample in samples:
                 key, image = self._key(distortion, level, sample)
                 keys.append(key)
@@ -146,9 +152,10 @@ class LiveSource:
                         made.append(image)
                 if batch and (len(batch) == self.runner.batch or len(keys) == len(samples)):
                     inferences = self._infer_batch(distortion, level, list(batch.values()), made)
+                    state = inputs.present_state() if inputs else ""
                     for key, inference in zip(batch, inferences, strict=True):
                         entries[key] = _encode(inference)
-                        file.add(key, entries[key])
+                        file.add(f"{key}@{state}", entries[key])
                     batch, made = {}, []
         inferences = [_decode(entries[key]) for key in keys]
         return LevelDetections(
@@ -182,7 +189,7 @@ class LiveSource:
             if done.exists():
                 return
             file = self._cache.file(owner, entry.distortion, entry.level, lasting=False)
-            fresh += self._through(file, entry.distortion, entry.level, [entry.sample]).rows
+            fresh += self._through(file, None, entry.distortion, entry.level, [entry.sample]).rows
         with self._cache.lock(done.name):
             if done.exists():
                 return
@@ -192,7 +199,7 @@ class LiveSource:
                 self.notes.append(
                     f"{self._detector} now gives other boxes on {chosen[index].sample.name}, "
                     "so its cache was dropped. "
-                    "It varies between calls, or depends on something that `files` does not list."
+                    "It varies between calls, or depends on something other than its code and files."
                 )
             done.touch()
 
@@ -202,7 +209,7 @@ class LiveSource:
             if isinstance(distortion.function, UserFunction) != users:
                 continue
             for level in distortion.levels:
-                entries = self._cache.file(owner, name, level).read()
+                entries = _valid_entries(self._cache.file(owner, name, level), self._inputs)
                 if not entries:
                     continue
                 for sample in self._images.dataset.samples:
@@ -218,6 +225,15 @@ def live_source(config: Config, detector: str, images: DistortedImages) -> Itera
         source = LiveSource(config, detector, images, Cache(config, Path(scratch), lasting=False))
         with closing(source.runner):
             yield source
+
+
+def _valid_entries(file: CacheFile, inputs: Inputs | None) -> dict[str, bytes]:
+    states, valid = inputs.valid_states() if inputs else {""}, {}
+    for name, entry in file.read().items():
+        key, _, state = name.partition("@")
+        if state in states:
+            valid[key] = entry
+    return valid
 
 
 def _encode(inference: Inference) -> bytes:

@@ -10,6 +10,7 @@ from .identity import Identity
 from .in_process import InProcessRunner
 from .inference import Inference
 from .isolated import IsolatedRunner
+from .unlisted import Accesses
 
 __all__ = ["Identity", "Inference", "Runner", "open_runner"]
 
@@ -25,6 +26,10 @@ class Runner(Protocol):
         ...
 
     def detect(self, images: Sequence[np.ndarray]) -> list[Inference]: ...
+
+    def take_accesses(self) -> Accesses:
+        """The files that it was seen to open since the last call of this."""
+        ...
 
     def interrupt(self) -> None:
         """From another thread: make a `detect` that is under way fail, where that can be done."""

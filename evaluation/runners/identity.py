@@ -9,17 +9,34 @@ from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...detectors import Detector, DetectorError
-from ...detectors.guest.project_code import Environment
+from ...detectors.guest.project_code import Environment, words_of
 from ...detectors.python import Python
 from ..config import DetectorEntry
 from ..errors import USER_ERRORS
-from ..files import file_fingerprint, fingerprint, refuse_lfs_file
+from ..files import file_fingerprint, fingerprint, refuse_lfs_file, text_fingerprint
+from .unlisted import Clues
 
 _PACKAGE = Path(__file__).parents[2]
 _FOLDERS = ("detectors", "distortions", "evaluation")
+
+
+class HashedFile(NamedTuple):
+    name: str
+    exact: str
+    portable: str
+    """The same in a checkout with CRLF. It describes the model, and the cache goes by `exact`."""
+
+    @classmethod
+    def of(cls, name: str, path: Path) -> "HashedFile":
+        exact = file_fingerprint(path)
+        return cls(name, exact, text_fingerprint(path) or exact)
+
+    def matches(self, described: str) -> bool:
+        """Version 0.1 described every file by its exact hash."""
+        return described in (self.portable, self.exact)
 
 
 @dataclass(frozen=True)
@@ -28,7 +45,9 @@ class Identity:
     """Kind, parameters, hashes of files and code, and library versions. It holds no absolute path."""
     key: str
     cacheable: bool
-    """Whether `key` covers everything that the results depend on."""
+    """Whether its results may be kept between runs."""
+    clues: Clues | None = None
+    """Of a user's detector that is cacheable, which may depend on files that `key` does not cover."""
 
 
 def version(distribution: str) -> str:
@@ -62,33 +81,37 @@ def identify_built_in(entry: DetectorEntry, folder: Path) -> Identity:
 
 
 def identify_python(
-    entry: DetectorEntry, folder: Path, files: list[tuple[str, str]], environment: Environment
+    entry: DetectorEntry, folder: Path, files: list[HashedFile], environment: Environment, loaded_at: int
 ) -> Identity:
     """`environment` is that of the process that has loaded it."""
     assert isinstance(entry.settings, Python)
     modules = {name: Path(path) for name, path in environment.modules.items()}
+    code = [HashedFile.of(name, path) for name, path in modules.items()]
     description = _describe(entry, folder, files) | {
         "libraries": environment.libraries,
-        "code": {name: file_fingerprint(path) for name, path in modules.items()},
+        "code": {module.name: module.portable for module in code},
     }
-    hidden = [files, own_code(), repr(entry.settings.parameters()), environment.installed]
-    cacheable = entry.settings.files is not None
-    if cacheable and environment.open_ended:
-        folders = sorted({folder, *(path.parent for path in modules.values())})
+    hidden = [files, code, own_code(), repr(entry.settings.parameters()), environment.installed]
+    if entry.settings.files is None:
+        return Identity(description, fingerprint([description, hidden]), cacheable=False)
+    folders = sorted({folder, *(path.parent for path in modules.values())})
+    if environment.open_ended:
         paths = dict.fromkeys(path for parent in folders for path in _python_files(parent))
         hidden.append([(path.name, file_fingerprint(path)) for path in paths if path.is_file()])
-    return Identity(description, fingerprint([description, hidden]), cacheable)
+    clues = Clues([*environment.strings, *_words(entry.settings.params)], folders, loaded_at)
+    return Identity(description, fingerprint([description, hidden]), cacheable=True, clues=clues)
 
 
 def differs_here(description: dict[str, Any], settings: Detector, folder: Path) -> bool:
     """Whether this machine holds other weights or code than were described. What it lacks is not compared."""
     with suppress(*USER_ERRORS):
-        if dict(hash_files(settings, folder)) != description["files"]:
+        here, files = {file.name: file for file in hash_files(settings, folder)}, description["files"]
+        if here.keys() != files.keys() or not all(here[name].matches(files[name]) for name in files):
             return True
     for module, described in description.get("code", {}).items():
         package = folder.joinpath(*module.split("."))
         path = package / "__init__.py" if (package / "__init__.py").is_file() else package.with_suffix(".py")
-        if path.is_file() and file_fingerprint(path) != described:
+        if path.is_file() and not HashedFile.of(module, path).matches(described):
             return True
     return False
 
@@ -121,24 +144,24 @@ def differences(before: dict[str, Any], now: dict[str, Any]) -> list[str]:
     return found
 
 
-def hash_files(settings: Detector, folder: Path) -> list[tuple[str, str]]:
-    """Names and hashes. A built-in detector's files go by their bare names, wherever the cache lies."""
+def hash_files(settings: Detector, folder: Path) -> list[HashedFile]:
+    """A built-in detector's files go by their bare names, wherever the cache lies."""
     hashed = []
     try:
         for path in settings.weight_files():
             refuse_lfs_file(path)
             name = _name(path, folder) if isinstance(settings, Python) else path.name
-            hashed.append((name, file_fingerprint(path)))
+            hashed.append(HashedFile.of(name, path))
     except OSError as error:
         raise DetectorError(f"cannot read the weights {error.filename}: {error.strerror}") from error
     return hashed
 
 
-def _describe(entry: DetectorEntry, folder: Path, files: list[tuple[str, str]]) -> dict[str, Any]:
+def _describe(entry: DetectorEntry, folder: Path, files: list[HashedFile]) -> dict[str, Any]:
     return {
         "kind": entry.kind,
         "parameters": _without_paths(entry.settings.parameters(), folder),
-        "files": dict(files),
+        "files": {file.name: file.portable for file in files},
         "libraries": {name: version(name) for name in entry.settings.libraries()},
     }
 
@@ -148,6 +171,14 @@ def _python_files(folder: Path) -> Iterator[Path]:
     for parent, folders, files in os.walk(folder):
         folders[:] = [name for name in sorted(folders) if name[0] != "." and "pyvenv.cfg" not in files]
         yield from (Path(parent, name) for name in sorted(files) if name.endswith(".py"))
+
+
+def _words(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield from words_of(value)
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _words(item)
 
 
 def _name(path: Path, folder: Path) -> str:

@@ -12,6 +12,7 @@ from ..config import DetectorEntry
 from ..threads import LOADING
 from .identity import Identity, identify_built_in
 from .inference import Inference, checked
+from .unlisted import Accesses
 
 
 class InProcessRunner:
@@ -39,6 +40,9 @@ class InProcessRunner:
                 rows = self._model(image)
             inferences.append(checked(rows, time.perf_counter() - start))
         return inferences
+
+    def take_accesses(self) -> Accesses:
+        return Accesses()
 
     def interrupt(self) -> None:
         """A call in this process cannot be cut short."""

@@ -6,6 +6,8 @@ There it can crash, exit with status 0 or hang, and the gate still lives to name
 import os
 import signal
 import sys
+import time
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from threading import Event, Timer
@@ -20,7 +22,9 @@ from ...detectors.python import Python
 from ..config import DetectorEntry
 from .identity import Identity, hash_files, identify_built_in, identify_python
 from .inference import Inference, checked
+from .interpreter import find_interpreter
 from .process import Process
+from .unlisted import Accesses
 
 THREAD_VARIABLES = (
     "OMP_NUM_THREADS",
@@ -50,6 +54,8 @@ class IsolatedRunner:
         self._raw = raw
         self.batch = (self._user and self._user.batch) or 1
         self._process: Process | None = None
+        self._loaded_at = 0
+        self._opened: dict[str, set[str]] = defaultdict(set)
 
     def identity(self) -> Identity:
         if self._user is None:
@@ -57,12 +63,12 @@ class IsolatedRunner:
         files = hash_files(self._user, self._folder)
         self.load()  # which modules it imports is part of what it is
         reply, _ = self._ask({"do": "describe", "packages": self._user.files is not None})
-        return identify_python(self._entry, self._folder, files, Environment(**reply))
+        return identify_python(self._entry, self._folder, files, Environment(**reply), self._loaded_at)
 
     def load(self) -> None:
         if self._process:
             return
-        self._process = self._start()
+        self._process, self._loaded_at = self._start(), time.time_ns()
         try:
             self._ask({"do": "load", **self._setup()})
         except DetectorError:
@@ -77,6 +83,10 @@ class IsolatedRunner:
         reply, arrays = self._ask({"do": "detect"}, images, time_limit)
         return [checked(rows, reply["seconds"] / len(images)) for rows in arrays]
 
+    def take_accesses(self) -> Accesses:
+        opened, self._opened = self._opened, defaultdict(set)
+        return Accesses(**{kind: frozenset(paths) for kind, paths in opened.items()})
+
     def interrupt(self) -> None:
         if process := self._process:
             process.kill()
@@ -90,7 +100,7 @@ class IsolatedRunner:
         environment = dict(os.environ)
         if self._threads:
             environment |= dict.fromkeys(THREAD_VARIABLES, str(self._threads))
-        interpreter = self._user.interpreter() if self._user else None
+        interpreter = find_interpreter(self._user, self._folder) if self._user else None
         if interpreter:  # as activating its environment would
             environment["PATH"] = os.pathsep.join([str(interpreter.parent), environment.get("PATH", "")])
         script = Path(guest.__file__).with_name("start.py")
@@ -145,6 +155,8 @@ class IsolatedRunner:
             raise
         finally:
             timer.cancel()
+        for kind, paths in reply.pop("opened", {}).items():
+            self._opened[kind].update(paths)
         if "error" in reply:
             raise DetectorError(reply["error"])
         return reply, arrays

@@ -2,12 +2,13 @@
 
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from PIL import Image
 
 from facegate.evaluation.gate.run import run_gate
-from facegate.evaluation.inference.recheck import images_to_recheck
+from facegate.evaluation.inference.recheck import Cached, choose_rechecks, images_to_recheck
 from facegate.evaluation.runners import identity
 
 CACHED = '[detectors.candidate]\nkind = "python"\ncall = "{}"\nfiles = ["weights"]\n'
@@ -107,6 +108,13 @@ def test_of_three_detectors_only_the_changed_one_is_inferred(cached):
 def test_a_dependency_that_is_not_listed_is_caught_by_the_recheck(cached, monkeypatch):
     monkeypatch.setenv("KEEP", "1")
     cached.fails("its cache was dropped", "regressed", arguments=["-n2"]).assert_outcomes(failed=6)
+
+
+def test_the_recheck_draws_from_every_level():
+    images = [SimpleNamespace(digest=str(number)) for number in range(60)]
+    levels = {("clean", 0), ("brightness", 5), ("jpeg", 40)}
+    entries = [Cached(*level, image, [[0, 0, 9, 9, 1]]) for level in sorted(levels) for image in images]
+    assert {(entry.distortion, entry.level) for entry in choose_rechecks(entries, "seed")} == levels
 
 
 def test_a_listed_file_that_is_missing_is_an_error(cached):

@@ -1,9 +1,11 @@
 """init, check and show."""
 
 import shutil
+import subprocess
 
 import numpy as np
 import pytest
+import yaml
 from PIL import Image
 
 from facegate.evaluation.report import drawing
@@ -32,6 +34,29 @@ def test_init_puts_the_module_where_pytest_looks(project, name, settings):
     project.write("checks/own_spec.py", "def test_own(): assert 1")
     assert "facegate_spec.py" in project.cli("init").output
     project.fails("no baseline")
+
+
+def test_suites_in_subfolders_get_workflows_where_github_reads_them(project, monkeypatch):
+    subprocess.run(["git", "init", "-q", "-b", "trunk"], check=True)
+    project.write("requirements.txt", "numpy")
+    folders = ["eval/faces [1]", "second", "."]
+    for folder in folders * 2:
+        project.write(f"{folder}/facegate-report/summary.md", "")
+        monkeypatch.chdir(project.path / folder)
+        assert project.cli("init", "--ci", "github").exit_code == 0
+    names = ["facegate.yml", "facegate-second.yml", "facegate-top.yml"]
+    assert {path.name for path in project.path.rglob("*.yml")} == set(names)
+    for folder, name in zip(folders, names, strict=True):
+        job = yaml.safe_load((project.path / ".github/workflows" / name).read_text())["jobs"]["gate"]
+        assert job.get("defaults", {"run": {"working-directory": "."}})["run"]["working-directory"] == folder
+        patterns = job["steps"][-1]["with"]["path"].splitlines()
+        uploaded = [path for pattern in patterns for path in project.path.glob(pattern)]
+        assert uploaded == [project.path / folder / "facegate-report/summary.md"]
+        [script] = [step["run"] for step in job["steps"] if "Install the project" in step.get("name", "")]
+        project.write(f"{folder}/.venv/bin/pip", '#!/bin/sh\ncat "$3"')
+        (project.path / folder / ".venv/bin/pip").chmod(0o755)
+        installed = subprocess.check_output(["sh", "-ec", f"python() {{ :; }}\n{script}"], cwd=folder)
+        assert installed == b"numpy"
 
 
 def test_the_workflow_uploads_nothing_that_holds_pixels(recorded):
@@ -72,7 +97,7 @@ def test_run_and_record_ignore_the_projects_pytest_set_up(project):
     project.model("boxes = []")
     assert project.cli("run").exit_code == project.cli("record").exit_code == 1
     project.write("facegate.toml", "[dataset")
-    assert project.cli("run").exit_code == 2
+    assert project.cli("run").exit_code == 1
     assert "not valid TOML" in project.results()["problems"][0]
 
 

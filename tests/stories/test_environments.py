@@ -13,7 +13,10 @@ import numpy as np
 import pytest
 from packaging.requirements import Requirement
 
+from facegate.detectors import DetectorError
+from facegate.detectors.python import Python
 from facegate.evaluation.gate.run import run_gate
+from facegate.evaluation.runners.interpreter import find_interpreter
 
 NUMPY_ONLY = """
 import importlib.util, os, sys
@@ -78,6 +81,31 @@ def test_init_finds_the_environment_and_the_cache_follows_its_packages(project):
     assert [run_gate("facegate.toml", update=True, workers=1).inferences for _ in range(2)] == [18, 6]
     project.write(site / "fresh-1.0.dist-info/METADATA", "Name: fresh\nVersion: 1.0\n")
     assert run_gate("facegate.toml", workers=1).inferences == 18
+
+
+@pytest.mark.parametrize(
+    "python",
+    [".venv/Scripts/python.exe", r".venv\\Scripts\\python", ".venv/python.exe", "C:/envs/faces/python.exe"],
+)
+def test_a_config_from_windows_finds_the_environment_here(project, python):
+    environment(project.path / ".venv")
+    project.write("own.py", NUMPY_ONLY)
+    project.config(detector=DETECTOR.format(3, python), distortions='clean = "default"')
+    assert run_gate("facegate.toml", update=True, workers=1)
+
+
+def test_a_config_from_linux_finds_windows_layout_but_no_other_version(project):
+    def find(python):
+        settings = Python.model_validate({"call": "a:b", "python": python}, context={"root": project.path})
+        return find_interpreter(settings, project.path).relative_to(project.path).as_posix()
+
+    for name in "env/Scripts/python.exe", ".venv/bin/python":
+        project.write(name, "")
+        (project.path / name).chmod(0o755)
+    assert find("env/bin/python") == "env/Scripts/python.exe"
+    for python in ".venv/bin/python3.9", "other/Scripts/python.exe", "/gone/bin/python":
+        with pytest.raises(DetectorError, match=f"names '{python}'"):
+            find(python)
 
 
 def test_after_init_the_projects_own_pytest_works_without_facegate(project):
@@ -149,7 +177,7 @@ def test_without_onnxruntime_the_demo_runs_and_an_onnx_model_names_the_extra(pro
 def test_a_missing_libgl_gives_its_remedy(project):
     result = command(project, "run", broken=("cv2", "libGL.so.1: cannot open shared object file"))
     [line] = result.stderr.splitlines()
-    assert result.returncode == 2
+    assert result.returncode == 1
     assert "apt-get install libgl1" in line
 
 

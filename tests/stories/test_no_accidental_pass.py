@@ -115,7 +115,7 @@ def test_a_broken_set_up(recorded, name, content, cause):
         ("return [[1, 2, 3, 4, None]]", "returned NaN"),
         ("return [[1, 2, 3]]", "returned the wrong shape, (1, 3)"),
         ("return [[], [], []]", "returned the wrong shape"),
-        ("return {}", "returned the wrong shape or type"),
+        ("return {'status': 'ok'}", "returned the wrong shape or type"),
         ("return 0", "returned the wrong shape"),
         ("return [[30, 30, 10, 10]]", "returned a box of negative size"),
         ("return np.zeros((50_001, 4))", "returned 50,001 boxes; the limit is 50,000"),

@@ -96,7 +96,7 @@ def test_show_replaces_only_its_own_pictures(recorded):
 
     assert [show("-o", "a.jpg").exit_code for _ in range(2)] == [0, 0]
     Image.open("a.jpg").rotate(1).save("a.jpg")
-    assert show("-o", "a.jpg").exit_code == 2
+    assert show("-o", "a.jpg").exit_code == 1
 
     edited = Path(show().output.splitlines()[-1])
     edited.write_bytes(b"with my arrows")

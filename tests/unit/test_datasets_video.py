@@ -6,8 +6,10 @@ import json
 import av
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from PIL import Image
 
+from facegate.evaluation.cli import main
 from facegate.evaluation.datasets import DatasetConfig, load_dataset
 from facegate.evaluation.errors import FacegateError
 
@@ -136,6 +138,16 @@ def test_a_label_on_a_frame_in_every_format(load, tmp_path, files, labels):
     assert (sample.name, sample.clip, sample.faces.tolist()) == (FRAME, "clip.mp4", [FACE])
     assert sample.digest == plain_digest(tmp_path / "images/clip.mp4", 2)
     assert sample.load()[32:, 32:].mean() == pytest.approx(40, abs=3)
+
+
+def test_saved_predictions_are_scored_on_a_labelled_frame(load, tmp_path):
+    load({"set.json": coco(FRAME)})
+    (tmp_path / "found.json").write_text('[{"image_id": 1, "bbox": [16, 12, 16, 24], "score": 0.9}]')
+    options = {"labels": "set.json", "predictions": "found.json", "images": "images"}
+    result = CliRunner().invoke(
+        main, ["score", "--json", *(f"--{k}={tmp_path / v}" for k, v in options.items())]
+    )
+    assert json.loads(result.stdout)["recall"] == 1
 
 
 def test_labelled_frames_among_images(load, tmp_path):

@@ -97,6 +97,13 @@ def test_an_absent_provider_is_an_error(variant):
         configured(variant, providers=["AbacusExecutionProvider", "CPUExecutionProvider"]).load(1)
 
 
+def test_two_builds_of_onnxruntime_over_each_other_are_named(assets, monkeypatch):
+    builds = {"onnxruntime": ["onnxruntime-gpu", "onnxruntime"]}
+    monkeypatch.setattr("importlib.metadata.packages_distributions", lambda: builds)
+    with pytest.raises(DetectorError, match="pip uninstall onnxruntime onnxruntime-gpu"):
+        configured("yunet", providers=["CUDAExecutionProvider"]).load(1)
+
+
 def test_a_provider_that_does_not_start_is_an_error(assets, monkeypatch):
     real = onnxruntime.InferenceSession
     monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: ["CUDAExecutionProvider"])

@@ -175,6 +175,22 @@ def test_it_fetches_large_files_and_keeps_the_downloads(write):
     assert kept == ["actions/cache/restore", "actions/cache/save"]
 
 
+def test_it_names_no_branch(write):
+    written = write()
+    assert yaml.safe_load(written.text)[True] == {"pull_request": None, "push": None}  # YAML reads `on` so
+    assert "github.ref_name == github.event.repository.default_branch" in written.job["if"]
+
+
+@pytest.mark.parametrize(
+    ("python", "made"),
+    [(".venv/Scripts/python.exe", ".venv"), ("my env/bin/python", "'my env'"), ("/opt/env/bin/python", None)],
+)
+def test_it_makes_the_environment_that_the_config_names(write, python, made):
+    written = write(f'{PYTHON}python = "{python}"', files={"requirements.txt": "torch"})
+    assert f"python -m venv {made or '.venv'}" in written.commands
+    assert ("does not make" in written.warnings) == (made is None)
+
+
 def test_a_config_that_is_not_toml_is_named(write):
     with pytest.raises(FacegateError, match=r"facegate\.toml: not valid TOML"):
         write("[detectors")
