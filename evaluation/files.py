@@ -104,13 +104,14 @@ def with_line_feeds(content: bytes) -> bytes:
     return content.replace(b"\r\n", b"\n")
 
 
+def starts_as_binary(path: Path) -> bool:
+    with path.open("rb") as file:
+        return bool(_CONTROL_BYTE.search(file.read(_BINARY_WITHIN)))
+
+
 def text_fingerprint(path: Path) -> str | None:
     """Whatever its line endings. None for a file whose start shows it to be binary."""
-    with path.open("rb") as file:
-        start = file.read(_BINARY_WITHIN)
-        if _CONTROL_BYTE.search(start):
-            return None
-        return fingerprint(with_line_feeds(start + file.read()))
+    return None if starts_as_binary(path) else fingerprint(with_line_feeds(path.read_bytes()))
 
 
 def repository_of(folder: Path) -> Path | None:

@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 from ...detectors.assets import cache_folder
 from ..config import Config
-from ..files import file_fingerprint, fingerprint, repository_of
+from ..files import file_fingerprint, fingerprint, repository_of, starts_as_binary
 
 _LOGS = {"log", "out", "err"}
 _ORDINARY_KINDS = {
@@ -28,7 +28,7 @@ _ORDINARY_KINDS = {
     "videos": "mp4 m4v mov avi mkv webm",
     "archives": "zip tar gz tgz xz bz2 whl",
 }
-_ORDINARY = {"", *_LOGS, *" ".join(_ORDINARY_KINDS.values()).split()}
+_ORDINARY = {*_LOGS, *" ".join(_ORDINARY_KINDS.values()).split()}
 """Endings of files that count only if the detector opens or names them. Any other may be weights."""
 _TOOL_FOLDERS = {
     ".git",
@@ -45,7 +45,7 @@ _TOOL_FOLDERS = {
 }
 _ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
 _HASHED_BYTES, _HASHED_FILES = 256 << 20, 2000
-"""About a second's work. Larger and further files go by their size and times, which a new checkout changes."""
+"""About a second's work. Further files go by their size and times, which a new checkout changes."""
 _SETTINGS_BYTES = 1 << 20
 _PATH_IN_TEXT = re.compile(r"[\w.~/\\-]+")
 
@@ -143,12 +143,8 @@ class UnlistedFiles:
 
     @cached_property
     def _possible_weights(self) -> set[str]:
-        return {
-            os.path.join(parent, name)
-            for parent, names in self._files.items()
-            for name in names
-            if _may_be_weights(name)
-        }
+        paths = (os.path.join(parent, name) for parent, names in self._files.items() for name in names)
+        return set(filter(_may_be_weights, paths))
 
     def _named(self, read: frozenset[str]) -> set[str]:
         """The files that the detector's strings name: by a path, a name, the end of one, or their folder."""
@@ -211,7 +207,13 @@ def _ending(path: str) -> str:
 
 
 def _may_be_weights(path: str) -> bool:
-    return _ending(path) not in _ORDINARY
+    """An ONNX file's external data often has no ending."""
+    if ending := _ending(path):
+        return ending not in _ORDINARY
+    with suppress(OSError, ValueError):
+        is_hidden = os.path.basename(path).startswith(".")
+        return not is_hidden and os.path.isfile(path) and starts_as_binary(Path(path))
+    return False
 
 
 def _words_in_settings(paths: Iterable[str]) -> Iterator[str]:

@@ -135,12 +135,14 @@ def test_weights_elsewhere_in_the_repository(project, no_rechecks, monkeypatch):
     subprocess.run(["git", "init", "-q"], check=True)
     project.write("shared/nets/a.bin", "3")
     monkeypatch.chdir("suite")
+    monkeypatch.setenv("HOME", str(project.path.parent))  # a repository of dotfiles is no project
     assert run(update=True)
     project.write("shared/nets/a.bin", "0")
     assert not run()
 
 
 def test_unrelated_changes_and_a_new_checkout_keep_the_cache(project, tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("home")))  # pytester's is the project itself
     set_up(project, "open('a.bin').read() or cv2.imencode('.png', image) or '.json' or '.csv'")
     project.write("a.bin", "3")
     assert project.cli("record", "-n1").exit_code == 0

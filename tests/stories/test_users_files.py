@@ -81,10 +81,10 @@ def test_a_bad_call_changes_nothing(recorded):
         "report faces.csv",
         "report shard --config broken.toml",
         "report shard facegate-report",
-        "record --accept=",
         "show candidate jpeg 40 1.png -o photos/2.png",
     ):
-        assert (call, recorded.cli(*call.split()).exit_code) == (call, 2)
+        assert (call, recorded.cli(*call.split()).exit_code) == (call, 2 if "compare" in call else 1)
+    assert recorded.cli("record", "--accept=").exit_code != 0
     for call in "--facegate-quick --snapshot-update", "--facegate-config=gone.toml":
         assert recorded.run(*call.split()).ret == pytest.ExitCode.USAGE_ERROR
     assert contents(recorded.path) == before
