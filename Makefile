@@ -57,9 +57,8 @@ benchmarks: .venv-peers/installed
 	for name in sweeps quick commands distortions scale labels report qualhog; do \
 	  .venv-peers/bin/python benchmarks/$$name.py || exit; done
 
-verdicts: .venv/installed
-	.venv/bin/facegate record --config benchmarks/verdicts/facegate.toml
-	for name in simulate unlabelled quick; do .venv/bin/python benchmarks/verdicts/$$name.py || exit; done
+verdicts: .venv-peers/installed
+	for name in train recordings margins rates; do .venv-peers/bin/python benchmarks/verdicts/$$name.py || exit; done
 
 lint: .venv/installed
 	.venv/bin/ruff check .

@@ -24,3 +24,10 @@ def counted(count: int, singular: str, plural: str = "") -> str:
     if count == 1:
         return f"1 {singular}"
     return f"{count:,} {plural or singular + 's'}"
+
+
+def signed(value: float, decimals: int) -> str:
+    """With a real minus sign, and no sign on what rounds to zero."""
+    if round(value, decimals) == 0:
+        return f"{0:.{decimals}f}"
+    return f"{value:+.{decimals}f}".replace("-", "−")

@@ -1,173 +1,171 @@
-"""Simulated releases, made of the recorded detections of two equally good models, and the gate's verdicts."""
+"""Releases made of two models' recorded detections, and what the gate's own code says of them."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from functools import lru_cache
-from pathlib import Path
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
+from recordings import detections, standard_config
 
-from facegate.evaluation.baselines import parse, read_files, unpack
-from facegate.evaluation.config import Case, Curve, load_config
-from facegate.evaluation.datasets import load_dataset
-from facegate.evaluation.gate.compare import ImageComparison, compare, compare_image, score
-from facegate.evaluation.gate.decide import decide_curve, decide_level
-from facegate.evaluation.gate.evidence import Evidence
-from facegate.evaluation.gate.groups import Groups, group_faces
-from facegate.evaluation.gate.labelling import agreed_labels
-from facegate.evaluation.gate.release import decide_release
-from facegate.evaluation.gate.results import Finding
-from facegate.evaluation.gate.rules import rules_for
-from facegate.evaluation.metrics import ImageScore
+from facegate.detectors import detector_class
+from facegate.evaluation.config import Case, Curve, DetectorEntry
+from facegate.evaluation.datasets import Sample, load_dataset
+from facegate.evaluation.gate.evidence import (
+    Evidence,
+    ImageComparison,
+    Labelling,
+    Side,
+    Sides,
+    agreed_labels,
+    compare,
+    for_whole_dataset,
+    given_labels,
+)
+from facegate.evaluation.gate.results import Verdict
+from facegate.evaluation.gate.rule import (
+    LAST_STAGE,
+    Rules,
+    check_curve,
+    check_release,
+    choose_images,
+    find_doubts,
+    next_stages,
+    rules_for,
+    verdict_of,
+)
+from facegate.evaluation.metrics import ImageScore, summarise
 
-MODELS = ("plain", "mirrored")
+CLEAN = Case(Curve("candidate", "clean"), 0)
+Damage = Callable[[Case, int, ImageScore], np.ndarray | None]
+"""From a level, an image's place and its scored detections: other detections, or None for the same."""
+
+
+@cache
+def samples(set_name: str) -> Sequence[Sample]:
+    return load_dataset(standard_config(set_name).dataset).samples
+
+
+@cache
+def matrix(set_name: str) -> dict[str, list[Case]]:
+    """By distortion."""
+    distortions = standard_config(set_name).distortions
+    return {
+        name: [Case(Curve("candidate", name), level) for level in distortion.levels]
+        for name, distortion in distortions.items()
+    }
+
+
+@cache
+def _labels(set_name: str) -> Labelling:
+    return given_labels(samples(set_name))
+
+
+@lru_cache(maxsize=1500)
+def _scores(set_name: str, model: str, case: Case) -> list[ImageScore]:
+    labelling, found = _labels(set_name), detections(set_name, model, case.curve.distortion, case.level)
+    return list(map(labelling.score, labelling.samples, found))
 
 
 @dataclass(frozen=True)
 class Model:
-    """Per image of the dataset, one of the two recorded detectors, and what is done to its boxes."""
+    """A recorded one, and what is done to its detections. The damage may look at the labels."""
 
-    sides: np.ndarray
-    lost: dict[str, np.ndarray] = field(default_factory=dict)
-    """Per distortion, the faces whose detections are removed."""
-    blind: frozenset[int] = frozenset()
-    blind_at: Case | None = None
-    doubles_false_boxes: bool = False
+    set_name: str
+    name: str
+    damages: tuple[Damage, ...] = ()
 
-    def losing(self, faces: np.ndarray, distortions: list[str]) -> "Model":
-        more = {name: faces | self.lost.get(name, False) for name in distortions}
-        return replace(self, lost=self.lost | more)
+    def damaged(self, damage: Damage) -> "Model":
+        return replace(self, damages=(*self.damages, damage))
 
-
-@dataclass(frozen=True)
-class CurveOutcome:
-    evidence: dict[Case, Evidence]
-    findings: list[Finding]
+    def score(self, case: Case, image: int) -> ImageScore:
+        labelling, scored = _labels(self.set_name), _scores(self.set_name, self.name, case)[image]
+        for damage in self.damages:
+            if (rows := damage(case, image, scored)) is not None:
+                scored = labelling.score(labelling.samples[image], rows)
+        return scored
 
 
-@dataclass(frozen=True)
-class Outcome:
-    findings: list[Finding]
-    inconclusive: bool
+class Release:
+    """A candidate against its baseline, on some of the set's images."""
 
-    @property
-    def failed(self) -> bool:
-        return bool(self.findings) or self.inconclusive
+    def __init__(self, old: Model, new: Model, images: Sequence[int], *, labelled: bool = True) -> None:
+        self.old, self.new, self.images, self.labelled = old, new, list(images), labelled
+        self.config = standard_config(old.set_name)
+        chosen = [samples(old.set_name)[image] for image in images]
+        if labelled:
+            self.labelling = given_labels(chosen)
+        else:
+            before, now = ([model.score(CLEAN, image).detections for image in images] for model in (old, new))
+            self.labelling = agreed_labels(chosen, before, now)
+        self.keys = [sample.digest for sample in chosen]
+
+    @cached_property
+    def side(self) -> Side:
+        cases = [case for curve in matrix(self.old.set_name).values() for case in curve]
+        everywhere = range(len(self.images))
+        return Side({case: self._compare(case, everywhere) for case in cases}, self.labelling.groups)
+
+    def verdict(self) -> Verdict:
+        return verdict(rules(self.old.set_name), self.sides(self.side))
+
+    def quick_verdict(self) -> tuple[Verdict, float]:
+        """And the share of a full run's inferences that it takes."""
+        own_rules, evidence, inferences, full = rules(self.old.set_name), {}, 0, 0
+        for name, cases in matrix(self.old.set_name).items():
+            distortion = self.config.distortion(name)
+            stages = {case: LAST_STAGE if distortion.is_identity(case.level) else 0 for case in cases}
+            wanted, curve = dict(stages), {}
+            while wanted:
+                stages |= wanted
+                for case, stage in wanted.items():
+                    curve[case] = self._sample(
+                        case, choose_images(self.keys, distortion, case.level, stage, 0)
+                    )
+                wanted = next_stages(own_rules, self.sides(Side(dict(curve), self.labelling.groups)), stages)
+            evidence |= curve
+            inferred = [case for case in cases if name == "clean" or not distortion.is_identity(case.level)]
+            inferences += sum(int(curve[case].compared.sum()) for case in inferred)
+            full += len(inferred) * len(self.images)
+        return verdict(own_rules, self.sides(Side(evidence, self.labelling.groups))), inferences / full
+
+    def sides(self, baseline: Side) -> Sides:
+        return Sides(baseline, Side({}, self.labelling.groups))
+
+    def _sample(self, case: Case, places: Sequence[int]) -> Evidence:
+        whole = self.side.evidence[case]
+        if len(places) == len(self.images):
+            return whole
+        sample = self._compare(case, places)
+        return for_whole_dataset(sample, whole.before if self.labelled else sample.before, len(self.images))
+
+    def _compare(self, case: Case, places: Sequence[int]) -> Evidence:
+        compared = np.isin(np.arange(len(self.images)), places)
+        comparisons = [self._comparison(case, place) for place in places]
+        return compare(comparisons, compared, self.labelling.groups, self._clean)
+
+    def _comparison(self, case: Case, place: int) -> ImageComparison:
+        """The two models' boxes are not paired up, which only the cause of a verdict needs."""
+        labels = self.labelling.samples[place]
+        before, now = (model.score(case, self.images[place]) for model in (self.old, self.new))
+        if not self.labelled:
+            before, now = (self.labelling.score(labels, score.detections) for score in (before, now))
+        unpaired = (np.full(len(score.detections), np.nan) for score in (before, now))
+        return ImageComparison(labels, before, now, *unpaired)
+
+    @cached_property
+    def _clean(self) -> dict[str, float]:
+        scores = [self._comparison(CLEAN, place).before for place in range(len(self.images))]
+        return summarise(scores, self.keys).metrics
 
 
-class Recordings:
-    def __init__(self, path: Path, *, labelled: bool = True) -> None:
-        self.config = load_config(path)
-        self.samples = load_dataset(self.config.dataset).samples
-        self.distortions = list(self.config.distortions)
-        self.rules = rules_for(self.config, Curve(MODELS[0], "clean"))
-        self.first_face = np.cumsum([0, *(len(sample.faces) for sample in self.samples)])
-        self._rows = {}
-        for curve in self.config.matrix:
-            files = read_files(self.config.gate.baselines / curve.file)
-            if files is None:
-                raise SystemExit(f"record the detections first: facegate record --config {path}")
-            for level, details in parse(files, curve.file).details.items():
-                key = MODELS.index(curve.detector), curve.distortion, level
-                self._rows[key] = unpack(details, len(self.samples))
-        if not labelled:  # the faces that two models agree on do not depend on which of them is the baseline
-            clean = self._rows[0, "clean", 0], self._rows[1, "clean", 0]
-            self.samples = agreed_labels(self.config, self.samples, *clean).samples
-        self._score = lru_cache(maxsize=None)(self._score)
-        self._compare_image = lru_cache(maxsize=400_000)(self._compare_image)
+@cache
+def rules(set_name: str) -> Rules:
+    config = standard_config(set_name)
+    candidate = DetectorEntry("haar", {}, detector_class("haar")())
+    return rules_for(replace(config, detectors={"candidate": candidate}), CLEAN.curve)
 
-    def groups(self, images: np.ndarray, marked: np.ndarray | None = None) -> Groups:
-        """`marked` faces get one more attribute."""
-        samples = [self.samples[image] for image in images]
-        if marked is not None:
-            for place, image in enumerate(images):
-                values = tuple(np.where(self._of_image(marked, image), "yes", "no").tolist())
-                samples[place] = replace(
-                    samples[place], attributes={**samples[place].attributes, "marked": values}
-                )
-        return group_faces(samples)
 
-    def agreed_groups(self, images: np.ndarray, sides: np.ndarray) -> Groups:
-        """Without labels. `sides` says which detector is the baseline on each image."""
-        before = [self._rows[sides[image], "clean", 0][image] for image in images]
-        now = [self._rows[1 - sides[image], "clean", 0][image] for image in images]
-        disputes = agreed_labels(
-            self.config, [self.samples[image] for image in images], before, now
-        ).groups.disputes
-        return self.groups(images).model_copy(update={"disputes": disputes})
-
-    def evidence(
-        self, case: Case, before: Model, now: Model, images: np.ndarray, compared: np.ndarray, groups: Groups
-    ) -> Evidence:
-        """`compared` marks those of `images` that are run."""
-        old, new = self._versions(before, case), self._versions(now, case)
-        comparisons = [
-            self._compare_image(case.curve.distortion, case.level, image, old(image), new(image))
-            for image in images[compared].tolist()
-        ]
-        return compare(comparisons, compared, groups)
-
-    def curve(self, name: str, before: Model, now: Model, images: np.ndarray, groups: Groups) -> CurveOutcome:
-        everything = np.ones(len(images), bool)
-        evidence = {
-            case: self.evidence(case, before, now, images, everything, groups)
-            for case in self.config.cases(Curve(MODELS[0], name))
-        }
-        return self.decide(name, evidence, groups)
-
-    def decide(self, name: str, evidence: dict[Case, Evidence], groups: Groups) -> CurveOutcome:
-        findings = []
-        for case, level in evidence.items():
-            checks = decide_level(self.rules, case, level, groups).checks
-            findings += [check.finding(name, case.level) for check in checks if check.failed]
-        checks = decide_curve(self.rules, evidence, groups).checks
-        return CurveOutcome(evidence, findings + [check.finding(name) for check in checks if check.failed])
-
-    def curves(
-        self, before: Model, now: Model, images: np.ndarray, groups: Groups
-    ) -> dict[str, CurveOutcome]:
-        return {name: self.curve(name, before, now, images, groups) for name in self.distortions}
-
-    def release(self, curves: dict[str, CurveOutcome], groups: Groups) -> Outcome:
-        evidence = {case: level for curve in curves.values() for case, level in curve.evidence.items()}
-        decision = decide_release(self.rules, evidence, groups)
-        findings = [finding for curve in curves.values() for finding in curve.findings]
-        return Outcome(findings + decision.findings, bool(decision.doubts))
-
-    def _of_image(self, per_face: np.ndarray, image: int) -> np.ndarray:
-        return per_face[self.first_face[image] : self.first_face[image + 1]]
-
-    def _versions(self, model: Model, case: Case) -> Callable[[int], tuple]:
-        """For an image, what decides the model's boxes on it."""
-        name, sides = case.curve.distortion, model.sides.tolist()
-        lost = model.lost.get(name)
-        touched = set() if lost is None else set(self.first_face.searchsorted(lost.nonzero()[0], "right") - 1)
-
-        def version(image: int) -> tuple:
-            faces: tuple[int, ...] = ()
-            if image in touched:
-                found = self._score(name, case.level, image, sides[image]).found
-                faces = tuple((self._of_image(lost, image) & found).nonzero()[0].tolist())
-            return (
-                sides[image],
-                faces,
-                image in model.blind or case == model.blind_at,
-                model.doubles_false_boxes,
-            )
-
-        return version
-
-    def _score(self, name: str, level: float, image: int, side: int) -> ImageScore:
-        return score(self.samples[image], self._rows[side, name, level][image])
-
-    def _edited(self, name: str, level: float, image: int, version: tuple) -> ImageScore:
-        side, faces, blind, doubles = version
-        scored = self._score(name, level, image, side)
-        rows = scored.detections[:0] if blind else scored.detections[~np.isin(scored.matches, faces)]
-        if doubles and not blind:
-            rows = np.vstack([rows, scored.false_boxes])
-        return score(self.samples[image], rows) if faces or len(rows) != len(scored.detections) else scored
-
-    def _compare_image(self, name: str, level: float, image: int, old: tuple, new: tuple) -> ImageComparison:
-        reference = self._edited(name, level, image, old).detections
-        return compare_image(self.samples[image], reference, self._edited(name, level, image, new))
+def verdict(rules: Rules, sides: Sides) -> Verdict:
+    """As `test_release` gives it."""
+    found = verdict_of([*check_curve(rules, sides), *check_release(rules, sides)])
+    return "inconclusive" if found != "regressed" and find_doubts(rules, sides.baseline) else found

@@ -29,6 +29,8 @@ class Alignment:
     """For each image that can be compared, by today's name, its place in the baseline."""
     recorded: int
     """How many images the baseline has."""
+    relabelled: set[str]
+    """Today's names of the images whose labels changed."""
     changes: list[str]
     """To the dataset since the baseline, in words."""
 
@@ -70,7 +72,7 @@ def align(recorded: Sequence[ImageId], current: Sequence[ImageId], *, same_label
     if same_labels:
         places = {name: place for name, place in places.items() if name not in relabelled}
     described = [f"{what} ({listed(sorted(names), 4)})" for what, names in changes.items() if names]
-    return Alignment(places, len(recorded), described)
+    return Alignment(places, len(recorded), relabelled, described)
 
 
 def _places_by_content(recorded: Sequence[ImageId], current: Sequence[ImageId]) -> dict[str, int]:

@@ -1,10 +1,8 @@
 """A stored curve: a JSON file for people to review, and beside it each image's detections.
 
-The second file is named after its content and written first. Replacing the JSON file is thus the one step
-that changes a curve, and a kill at any moment leaves it wholly old or wholly new.
+The detections' file is named after its content, so a model that becomes the anchor keeps its file.
 """
 
-import glob
 import json
 import lzma
 import re
@@ -14,12 +12,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..errors import FacegateError
-from ..files import fingerprint, merge_conflict_line, refuse_lfs_pointer, write_atomically
+from ..files import fingerprint, merge_conflict_line, refuse_lfs_pointer
 from .align import ImageId
 
-FORMAT = 1
+FORMAT = 2
+DETAILS_FORMAT = 1
 MAX_UNPACKED_BYTES = 2 << 30
-_DETAILS_SUFFIX = r"\.[0-9a-f]{16}\.xz"
 
 
 class NewerFormatError(FacegateError):
@@ -27,10 +25,11 @@ class NewerFormatError(FacegateError):
 
 
 class StoredFiles(NamedTuple):
-    """A curve's two files as they are on disk."""
+    """A curve's files as they are on disk."""
 
     text: bytes
-    details: bytes | None
+    details: dict[str, bytes]
+    """By name, the .xz files that the text names and that exist."""
 
 
 class Header(NamedTuple):
@@ -52,8 +51,14 @@ class Baseline:
     """Per level, what the paired comparison needs of each image."""
     damage: list[list[list[float]]] = field(default_factory=list)
     """Of a user's distortion, per level in ascending order and per image; see `DistortedImages.damage`."""
-    accepted: str = ""
-    """The reason that was given for recording it over a better baseline, or one that was not comparable."""
+    anchor: "Baseline | None" = None
+    """An earlier model that candidates are held to as well. None where this one is the anchor itself."""
+
+
+class Encoded(NamedTuple):
+    text: str
+    details: dict[str, bytes]
+    """By name, the content of each .xz file before it is compressed."""
 
 
 def read_files(path: Path) -> StoredFiles | None:
@@ -62,10 +67,8 @@ def read_files(path: Path) -> StoredFiles | None:
         if not path.exists():
             return None
         text = path.read_bytes()
-        name = _details_name(text)
-        if name and path.with_name(name).is_file():
-            return StoredFiles(text, path.with_name(name).read_bytes())
-        return StoredFiles(text, None)
+        beside = [path.with_name(name) for name in _details_names(text)]
+        return StoredFiles(text, {other.name: other.read_bytes() for other in beside if other.is_file()})
     except OSError as error:
         raise FacegateError(f"cannot read the baseline {error.filename}: {error.strerror}") from error
 
@@ -73,12 +76,34 @@ def read_files(path: Path) -> StoredFiles | None:
 def stored_curves(folder: Path) -> set[Path]:
     """The JSON files of all baselines in a folder, which may hold other files too."""
     paths = {*folder.glob("*/*.json"), *folder.glob("_*/*/*.json")}
-    return {path for path in paths if _other_files(path) or _details_name(_start_of(path))}
+    return {path for path in paths if _details_names(_start_of(path)) or details_beside(path)}
+
+
+def details_beside(path: Path) -> list[Path]:
+    """A curve's detections of any age. Only a file that is named after its own content is taken for ours."""
+    found = []
+    for other in sorted(path.parent.glob("*.xz")):
+        if other.name.startswith(f"{path.stem}.") and other.is_file():
+            content = unpacked(other.read_bytes())
+            if content is not None and other.name == _details_name(path.stem, content):
+                found.append(other)
+    return found
+
+
+def unpacked(packed: bytes) -> bytes | None:
+    """None unless it is a whole .xz file."""
+    unpacker = lzma.LZMADecompressor()
+    try:
+        content = unpacker.decompress(packed, MAX_UNPACKED_BYTES)
+    except lzma.LZMAError:
+        return None
+    return content if unpacker.eof else None
 
 
 def parse(files: StoredFiles, name: str) -> Baseline:
     refuse_lfs_pointer(files.text, f"the baseline {name}")
-    refuse_lfs_pointer(files.details or b"", f"the .xz file beside the baseline {name}")
+    for packed in files.details.values():
+        refuse_lfs_pointer(packed, f"the .xz file beside the baseline {name}")
     if line := merge_conflict_line(files.text.decode(errors="replace")):
         raise FacegateError(
             f"the baseline {name} has an unresolved merge conflict at line {line}. Take the detector's whole "
@@ -86,51 +111,54 @@ def parse(files: StoredFiles, name: str) -> Baseline:
         )
     try:
         return _parse(files, name)
-    except (ValueError, LookupError, TypeError, RecursionError, lzma.LZMAError) as error:
-        cause = error if isinstance(error, ValueError | lzma.LZMAError) else "it is not a facegate baseline"
+    except (ValueError, LookupError, TypeError, RecursionError) as error:
+        cause = error if isinstance(error, ValueError) else "it is not a facegate baseline"
         raise FacegateError(
             f"the baseline {name} is damaged: {cause}. Restore it from version control, "
             "or record it again from the accepted model with `facegate record --accept REASON`."
         ) from error
 
 
-def write(path: Path, baseline: Baseline) -> bool:
-    """Store a whole curve, and say whether that changed anything."""
-    levels = sorted(baseline.levels)
-    details = [baseline.details[level] for level in levels]
-    index = {"format": FORMAT, "images": baseline.images, "sizes": [len(part) for part in details]}
+def encode(baseline: Baseline, stem: str) -> Encoded:
+    """`stem` is the JSON file's name without its suffix."""
+    details: dict[str, bytes] = {}
+
+    def describe(model: Baseline) -> dict[str, Any]:
+        content = _details_content(model)
+        name = _details_name(stem, content)
+        details[name] = content
+        rows = [model.levels[level] for level in sorted(model.levels)]
+        return model.header._asdict() | {"details": name, "levels": rows}
+
+    document = {"format": FORMAT} | describe(baseline)
+    if baseline.anchor:
+        document["anchor"] = describe(baseline.anchor)
+    return Encoded(_layout(document), details)
+
+
+def _details_content(baseline: Baseline) -> bytes:
+    details = [baseline.details[level] for level in sorted(baseline.levels)]
+    index = {"format": DETAILS_FORMAT, "images": baseline.images, "sizes": [len(part) for part in details]}
     if baseline.damage:
         index["damage"] = baseline.damage
-    content = b"".join([json.dumps(index).encode(), b"\n", *details])
-    details_path = path.with_name(f"{path.stem}.{fingerprint(content)}.xz")
-
-    document: dict[str, Any] = {"format": FORMAT}
-    if baseline.accepted:
-        document["accepted"] = baseline.accepted
-    document |= baseline.header._asdict() | {"details": details_path.name}
-    text = _layout(document, [baseline.levels[level] for level in levels])
-
-    changed = not _holds(path, text)
-    if changed:
-        write_atomically(details_path, lzma.compress(content, preset=2))
-        write_atomically(path, text)
-    for other in _other_files(path):
-        if other != details_path:
-            other.unlink(missing_ok=True)
-    return changed
+    return b"".join([json.dumps(index).encode(), b"\n", *details])
 
 
-def _layout(document: dict[str, Any], rows: list[dict[str, Any]]) -> str:
+def _details_name(stem: str, content: bytes) -> str:
+    return f"{stem}.{fingerprint(content)}.xz"
+
+
+def _layout(document: dict[str, Any]) -> str:
     """One line per key and per level, so that a diff is easy to read."""
-    document = document | {"checksum": fingerprint(document | {"levels": rows})}
-    lines = ["{"]
-    for key, value in document.items():
-        lines.append(f' "{key}": {json.dumps(value, sort_keys=True, ensure_ascii=key != "accepted")},')
+    head = document | {"checksum": fingerprint(document)}
+    rows = head.pop("levels")
+    lines = ["{", *(f' "{key}": {json.dumps(value, sort_keys=True)},' for key, value in head.items())]
     lines += [' "levels": [', ",\n".join(f"  {json.dumps(row)}" for row in rows), " ]", "}", ""]
     return "\n".join(lines)
 
 
 def _parse(files: StoredFiles, name: str) -> Baseline:
+    """Format 1 differs only in that it has no anchor, and may hold a reason."""
     document = json.loads(files.text)
     if document["format"] > FORMAT:
         raise NewerFormatError(
@@ -139,12 +167,16 @@ def _parse(files: StoredFiles, name: str) -> Baseline:
         )
     if document.pop("checksum") != fingerprint(document):
         raise ValueError("it was edited or merged after it was recorded")
-    if files.details is None:
-        raise ValueError(f"its detections, {document['details']}, are missing")
-    unpacker = lzma.LZMADecompressor()
-    content = unpacker.decompress(files.details, MAX_UNPACKED_BYTES)
-    if not unpacker.eof or not document["details"].endswith(f".{fingerprint(content)}.xz"):
-        raise ValueError(f"{document['details']} does not hold the detections that were recorded")
+    return _model(document, files.details)
+
+
+def _model(document: dict[str, Any], packed: Mapping[str, bytes]) -> Baseline:
+    name = document["details"]
+    if name not in packed:
+        raise ValueError(f"its detections, {name}, are missing")
+    content = unpacked(packed[name])
+    if content is None or not name.endswith(f".{fingerprint(content)}.xz"):
+        raise ValueError(f"{name} does not hold the detections that were recorded")
     line, _, rest = content.partition(b"\n")
     index = json.loads(line)
     details, start = {}, 0
@@ -157,37 +189,14 @@ def _parse(files: StoredFiles, name: str) -> Baseline:
         levels={row["level"]: row for row in document["levels"]},
         details=details,
         damage=index.get("damage", []),
-        accepted=document.get("accepted", ""),
+        anchor=_model(document["anchor"], packed) if "anchor" in document else None,
     )
 
 
-def _holds(path: Path, text: str) -> bool:
-    """Whether the curve is stored already. Recording it again keeps the reason for which it was accepted."""
-    files = read_files(path)
-    if files is None:
-        return False
-    try:
-        parse(files, path.name)
-    except NewerFormatError:
-        raise
-    except FacegateError:
-        return False
-    ignored = {"accepted": None, "checksum": None}
-    return json.loads(files.text) | ignored == json.loads(text) | ignored
-
-
-def _details_name(text: bytes) -> str | None:
-    named = re.search(rb'"details": *"([\w.-]+' + _DETAILS_SUFFIX.encode() + rb')"', text)
-    return named[1].decode() if named else None
+def _details_names(text: bytes) -> list[str]:
+    return [name.decode() for name in re.findall(rb'"details": *"([\w.-]+\.[0-9a-f]{16}\.xz)"', text)]
 
 
 def _start_of(path: Path) -> bytes:
     with path.open("rb") as file:
         return file.read(1 << 20)
-
-
-def _other_files(path: Path) -> list[Path]:
-    """Beside a curve's JSON file: its detections of any age, and what a killed write left."""
-    stem = re.escape(path.stem)
-    ours = re.compile(rf"{stem}{_DETAILS_SUFFIX}|\.{stem}({_DETAILS_SUFFIX}|\.json)\.\w{{8}}\.tmp")
-    return [other for other in path.parent.glob(f"*{glob.escape(path.stem)}.*") if ours.fullmatch(other.name)]

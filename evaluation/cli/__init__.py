@@ -14,7 +14,19 @@ from ..errors import USER_ERRORS
 from ..opencv import OpenCvImportError, import_opencv
 from .status import Status
 
-COMMANDS = ["compare", "init", "check", "record", "run", "show", "score", "niqe", "train", "report"]
+COMMANDS = [
+    "compare",
+    "init",
+    "check",
+    "record",
+    "run",
+    "calibrate",
+    "show",
+    "score",
+    "niqe",
+    "train",
+    "report",
+]
 
 
 class _Commands(click.Group):

@@ -6,9 +6,8 @@ import click
 
 from ..config import load_config
 from ..errors import FacegateError
-from ..gate.consistency import outdated
+from ..gate.execution import merge, outdated
 from ..gate.results import Results, read_results
-from ..gate.shards import merge
 from ..report import publish
 from ..report.ownership import RESULTS
 from .options import config_nearby, config_option, output_option, report_verdict

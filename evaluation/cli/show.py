@@ -14,7 +14,7 @@ from ..config.cases import plain_level
 from ..datasets import Dataset, Sample
 from ..errors import FacegateError, nearest
 from ..files import fingerprint, read_bytes, slug, write_atomically
-from ..gate.reference import RecordedReferences, Reference
+from ..gate.measure import RecordedReferences, Reference
 from ..inference import DistortedImages, live_source
 from ..metrics import score_image
 from ..phrases import counted
@@ -89,7 +89,7 @@ def _recorded(config: Config, case: Case, dataset: Dataset, sample: Sample) -> n
     reference = references.find(case, image_ids(dataset))
     if not isinstance(reference, Reference):
         if reference.verdict == "error":
-            raise FacegateError(reference.message)
+            raise FacegateError(reference.cause)
         return None
     if case.level not in reference.info.levels or sample.name not in reference.alignment.places:
         return None

@@ -1,5 +1,6 @@
 """The config's [gate] table."""
 
+import math
 import re
 from typing import Annotated, Any, Literal
 
@@ -7,20 +8,6 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from ...detectors.base import ConfigPath, Settings
 from .cases import Case
-
-FALSE_BOXES = "false_positives_per_image"
-SPEED = "ms_per_image"
-"""Only a requirement can name it."""
-DETECTOR_METRICS = (
-    "area_iou",
-    "area_precision",
-    "area_recall",
-    "precision",
-    "recall",
-    "f1",
-    "ap50",
-    FALSE_BOXES,
-)
 
 
 def group_name(attribute: str, value: str) -> str:
@@ -40,18 +27,26 @@ def _check_group(text: str) -> str:
 
 
 def _check_tolerance(value: Any) -> Any:
-    if value != "auto" and (type(value) not in (int, float) or not 0 <= value < float("inf")):
-        raise ValueError('it must be "auto" or a number from 0 up, such as 0.02')
-    return value if value == "auto" else float(value)
+    if value in ("auto", "watch"):
+        return value
+    if type(value) not in (int, float) or not 0 <= value < math.inf:
+        raise ValueError('it must be "auto", "watch" or a number from 0 up, such as 0.02')
+    return float(value)
 
 
 def _check_fraction(value: Any) -> Any:
-    if value != "auto" and value >= 1:
-        raise ValueError('it must be "auto" or a number from 0 to below 1, such as 0.02')
+    if isinstance(value, float) and value >= 1:
+        raise ValueError(f"{FRACTION_ADVICE}, such as 0.02")
     return value
 
 
-Tolerance = Annotated[Literal["auto"] | float, BeforeValidator(_check_tolerance)]
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list) else [value]
+
+
+FRACTION_ADVICE = 'it must be "auto", "watch" or a number from 0 to below 1'
+Tolerance = Annotated[Literal["auto", "watch"] | float, BeforeValidator(_check_tolerance)]
+Levels = Annotated[list[float], BeforeValidator(_as_list), Field(min_length=1)]
 
 
 class Rule(Settings):
@@ -59,14 +54,14 @@ class Rule(Settings):
 
     detector: str | None = None
     distortion: str | None = None
-    level: float | None = None
+    level: Levels | None = None
     group: Annotated[str, AfterValidator(_check_group)] | None = None
 
     def covers(self, case: Case) -> bool:
         return (
             self.detector in (None, case.curve.detector)
             and self.distortion in (None, case.curve.distortion)
-            and self.level in (None, case.level)
+            and (self.level is None or case.level in self.level)
         )
 
 
@@ -86,11 +81,12 @@ class Tolerances(Settings):
     limits: list[Limit] = Field(default_factory=list)
 
     def limits_for(self, case: Case, metric: str, group: str = "") -> list[Limit]:
-        """Those that match, by how much they name and among equals the smallest first; then `tolerance`."""
+        """Those that match, by how much they name and among equals the strictest first; then `tolerance`."""
 
-        def precedence(limit: Limit) -> tuple[int, float]:
+        def precedence(limit: Limit) -> tuple[int, bool, float]:
             unnamed = [limit.detector, limit.distortion, limit.level, limit.metric].count(None)
-            return unnamed, float("inf") if limit.tolerance == "auto" else limit.tolerance
+            number = limit.tolerance if isinstance(limit.tolerance, float) else math.inf
+            return unnamed, limit.tolerance == "watch", number
 
         matching = [
             limit

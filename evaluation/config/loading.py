@@ -53,7 +53,8 @@ def load_config(path: str | Path) -> Config:
         if key not in known:
             raise text.error((key,), f"unknown key; {nearest(key, known)}")
     tables = text.validate(_Tables, {key: document[key] for key in document if key not in ADDONS}, ())
-    distortions = _distortions(text, tables.distortions)
+    written = dict.fromkeys(DEFAULTS, "default") if tables.distortions is None else tables.distortions
+    distortions = _distortions(text, written)
     config = Config(
         path=path,
         fingerprint=_with_step_order(settings_hash, distortions),
@@ -66,6 +67,7 @@ def load_config(path: str | Path) -> Config:
             for name in ADDONS
             if name in document
         },
+        ladders=frozenset(name for name, value in written.items() if _is_ladder(value)),
     )
     _check_names(text, config)
     check_rules(text, config)
@@ -97,12 +99,12 @@ def _detector(text: TomlText, name: str, table: dict[str, Any]) -> DetectorEntry
     return DetectorEntry(kind, table, text.validate(detector_class(kind), table, ("detectors", name)))
 
 
-def _distortions(text: TomlText, table: dict[str, Any] | None) -> dict[str, Distortion]:
+def _distortions(text: TomlText, table: dict[str, Any]) -> dict[str, Distortion]:
     if table == {}:
         cause = 'it is empty; leave it out for the papers\' nine, or set clean = "default"'
         raise text.error(("distortions",), cause)
     chosen = {"clean": CLEAN}
-    for name, value in (table or dict.fromkeys(DEFAULTS, "default")).items():
+    for name, value in table.items():
         chosen[name] = _distortion(text, name, value)
     return chosen
 
@@ -121,6 +123,12 @@ def _distortion(text: TomlText, name: str, value: Any) -> Distortion:
     else:
         raise text.error(keys, f"unknown distortion; {nearest(name, DISTORTIONS)}")
     return replace(distortion, levels=read_levels(text, keys, levels, distortion))
+
+
+def _is_ladder(value: Any) -> bool:
+    if isinstance(value, dict):
+        return "default" in value.get("chain", {}).values()
+    return value == "default"
 
 
 def _with_step_order(settings_hash: str, distortions: dict[str, Distortion]) -> str:

@@ -3,7 +3,8 @@
 from ..addons import ADDONS, addon_settings_class
 from ..errors import nearest
 from .cases import Curve
-from .gate import DETECTOR_METRICS, FALSE_BOXES, SPEED, Limit, Requirement
+from .gate import FRACTION_ADVICE, Limit, Requirement
+from .metrics import DETECTOR_METRICS, SPEED, metric_named
 from .validation import Keys, TomlText
 from .values import Config
 
@@ -12,9 +13,9 @@ def check_rules(text: TomlText, config: Config) -> None:
     for index, limit in enumerate(config.gate.limits):
         keys = ("gate", "limits", index)
         _check_scope(text, keys, limit, config)
-        if limit.tolerance != "auto" and limit.tolerance >= 1 and limit.metric != FALSE_BOXES:
-            cause = f'{limit.tolerance:g} is not valid: it must be "auto" or a number from 0 to below 1'
-            raise text.error((*keys, "tolerance"), cause)
+        is_count = limit.metric is not None and metric_named(limit.metric).is_count
+        if isinstance(limit.tolerance, float) and limit.tolerance >= 1 and not is_count:
+            raise text.error((*keys, "tolerance"), f"{limit.tolerance:g} is not valid: {FRACTION_ADVICE}")
     for index, requirement in enumerate(config.gate.require):
         keys = ("gate", "require", index)
         _check_scope(text, keys, requirement, config)
@@ -35,15 +36,14 @@ def _check_scope(text: TomlText, keys: Keys, rule: Limit | Requirement, config: 
         if name is not None and name not in known:
             raise text.error((*keys, key), f"{name!r} is not in this suite; {nearest(name, known)}")
         curves = [curve for curve in curves if name in (None, getattr(curve, key))]
-    wanted = rule.level
-    if wanted is None:
+    if rule.level is None:
         return
     if rule.distortion is None:
         raise text.error((*keys, "level"), "a level needs a distortion")
     levels = config.matrix[curves[0]]
-    if wanted not in levels:
-        closest = min(levels, key=lambda level: abs(level - wanted))
-        cause = f"{rule.distortion} is not run at {wanted:g}; did you mean {closest}?"
+    if missing := [level for level in rule.level if level not in levels]:
+        closest = min(levels, key=lambda level: abs(level - missing[0]))
+        cause = f"{rule.distortion} is not run at {missing[0]:g}; did you mean {closest}?"
         raise text.error((*keys, "level"), cause)
 
 

@@ -21,4 +21,5 @@ def default_config(folder: Path, dataset: DatasetConfig) -> Config:
         distortions={one.name: replace(one, levels=tuple(sorted(one.levels))) for one in (CLEAN, *standard)},
         gate=GateConfig.model_validate({}, context={"root": folder}),
         addons={},
+        ladders=frozenset(DEFAULTS),
     )

@@ -13,7 +13,8 @@ from ...distortions import DISTORTIONS, Distortion
 from ..errors import FacegateError
 from .cases import Case, Curve
 from .dataset import DatasetConfig
-from .gate import DETECTOR_METRICS, GateConfig
+from .gate import GateConfig
+from .metrics import DETECTOR_METRICS
 
 
 class AddonSettings(Settings):
@@ -48,6 +49,8 @@ class Config:
     """With the configured levels, ascending. `clean` comes first."""
     gate: GateConfig
     addons: dict[str, AddonSettings]
+    ladders: frozenset[str]
+    """The distortions whose levels are "default". Those run on until any model breaks."""
     reference: str | None = None
     """A detector that the others are compared with, in place of their baselines."""
     loaded_from: Path = field(default_factory=Path.cwd, compare=False)
@@ -82,4 +85,4 @@ class Config:
     def metrics(self, curve: Curve) -> tuple[str, ...]:
         if curve.addon:
             return (self.addons[curve.addon].metric,)
-        return DETECTOR_METRICS
+        return tuple(DETECTOR_METRICS)

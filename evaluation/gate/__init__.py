@@ -1,1 +1,4 @@
-"""Detections -> evidence -> verdicts. `run.run_gate` does it all, without pytest."""
+"""Detections -> verdicts. `run.run_gate` does it all, without pytest, and returns `results.Results`.
+
+Its steps are evidence, rule, measure, outcome and execution. Each imports only from those before it.
+"""

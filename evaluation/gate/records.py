@@ -2,7 +2,7 @@
 
 import base64
 import zlib
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator
@@ -10,6 +10,12 @@ from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator
 
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
+
+    def replace(self, **changes: Any) -> Self:
+        """A copy with other values, which are checked and converted as a new record's are."""
+        fields = type(self).model_fields
+        assert changes.keys() <= fields.keys()
+        return type(self)(**{name: getattr(self, name) for name in fields} | changes)
 
 
 def _array_to_plain(array: np.ndarray) -> dict[str, Any]:

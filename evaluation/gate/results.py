@@ -1,10 +1,11 @@
 """results.json: all that a report needs, apart from the pictures. Fields may be added, and never renamed."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, model_validator
 
 from ..chart import Figure, Table
 from ..config import Case, Curve
@@ -26,9 +27,20 @@ Verdict = Literal[
 ]
 FAILING: tuple[Verdict, ...] = ("error", "not_comparable", "regressed", "inconclusive", "no_baseline")
 """Of several, the first stands for all."""
-Reason = Literal["limit", "beyond chance", "collapse", "one-sided", "blind images"]
+Reason = Literal["limit", "beyond chance", "beyond margin", "collapse", "one-sided", "blind images"]
+"""Only stored results have the last."""
+DoubtCause = Literal["few images", "few units", "left out", "missed", "added", "drawn apart"]
 Level = int | float
 Box = list[float]
+
+
+def worst_verdict(verdicts: Iterable[Verdict]) -> Verdict:
+    present = set(verdicts)
+    order: tuple[Verdict, ...] = (*FAILING, "skipped", "recorded", "improved", "pass")
+    for verdict in order:
+        if verdict in present:
+            return verdict
+    return "skipped"
 
 
 class WorseImage(Record):
@@ -63,7 +75,7 @@ class GroupRecall(Record):
 
 
 class Finding(Record):
-    """A drop that fails."""
+    """A drop that is more than was allowed."""
 
     distortion: str | None
     """None for the mean over the whole matrix."""
@@ -76,17 +88,37 @@ class Finding(Record):
     now: float
     allowed: float
     reason: Reason
+    anchor: bool = False
+    """Whether `baseline` is the anchor's figure. Against the baseline itself, the drop is allowed."""
 
 
 class Doubt(Record):
-    """A curve on which the images are too few to rule out a large drop."""
+    """Why a large drop cannot be ruled out."""
 
     distortion: str
     metric: str
     drop: float
     bound: float
+    """The drop that is still possible. For a cause that is no lack of images, its share."""
     images_needed: int | None
-    """None where it takes labels."""
+    """None where more images would not help."""
+    cause: DoubtCause = "few images"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _upgrade(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        """Results without `cause` knew one doubt that more images would not settle."""
+        return {"cause": "missed"} | fields if fields.get("images_needed") is None else fields
+
+
+class Margin(Record):
+    """What a release was allowed for the differences between retrains."""
+
+    source: Literal["default", "calibrated"]
+    gained: float
+    """The faces that only the candidate finds, as a share of those that the baseline finds."""
+    share: float
+    """Of a retrain's full margin, on average over the levels."""
 
 
 class Explanation(Record):
@@ -111,6 +143,14 @@ class Judged(Record):
     """Where there is a `baseline`, both are over the images that were compared."""
     baseline: dict[str, float] = Field(default_factory=dict)
     findings: list[Finding] = Field(default_factory=list)
+    watched: list[Finding] = Field(default_factory=list)
+    """The drops that would have failed, had their tolerance not been "watch"."""
+    unmet: list[str] = Field(default_factory=list)
+    """The requirements that it misses."""
+    drift: dict[str, float] = Field(default_factory=dict)
+    """Per metric, its change since the anchor, where that is another model than the baseline."""
+    advice: str = ""
+    """What to do, where it could not be compared. `message` ends with it."""
     groups: list[GroupRecall] = Field(default_factory=list)
     lost: int = 0
     """Faces that the baseline found and the candidate did not, summed over the levels."""
@@ -119,6 +159,9 @@ class Judged(Record):
     @property
     def failed(self) -> bool:
         return self.verdict in FAILING
+
+
+Result = TypeVar("Result", bound=Judged)
 
 
 class CurveResult(Judged):
@@ -139,8 +182,6 @@ class LevelResult(CurveResult):
     images: int | None = None
     """How many it ran on. On fewer than all, as in a quick run, its metrics are estimates."""
     spread: dict[str, float] = Field(default_factory=dict)
-    unmet: list[str] = Field(default_factory=list)
-    """The requirements that it misses."""
     seconds_per_image: float | None = None
     new_false: int = 0
     changes: list[WorseImage] = Field(default_factory=list)
@@ -164,6 +205,10 @@ class ReleaseResult(Judged):
     """Without labels: how many faces only the baseline finds on clean images, and only the candidate."""
     recall_bound: float | None = None
     """With 95% confidence, the most that recall fell on any curve."""
+    margin: Margin | None = None
+
+
+Row = TypeVar("Row", bound=CurveResult)
 
 
 class Timing(Record):
@@ -217,7 +262,7 @@ class DetectorInfo(Record):
     changes: list[str] = Field(default_factory=list)
     """Since the baseline."""
     z: float
-    """How unlikely a level's drop has to be to fail, in standard deviations of a normal distribution."""
+    """How many standard deviations a level may drop."""
     automatic: bool
     """Whether its tolerance on recall is "auto"."""
     probes: list[Probe] = Field(default_factory=list)
@@ -282,8 +327,37 @@ class Results(Record):
         causes = [*self.problems, *(row.message for row in (*self.releases, *self.judged) if row.failed)]
         return f"<Results: failed: {causes[0]}>" if causes else "<Results: passed>"
 
+    def settled(self) -> "Results":
+        """With what each release's test found entered at the level or curve where it happened."""
+        releases = {release.detector: release for release in self.releases if release.failed}
+        return self.model_copy(
+            update={
+                "levels": [_blamed(row, row.level, releases.get(row.detector)) for row in self.levels],
+                "curves": [_blamed(row, None, releases.get(row.detector)) for row in self.curves],
+            }
+        )
+
     def with_problems(self, *problems: str) -> "Results":
         return self.model_copy(update={"problems": list(dict.fromkeys([*self.problems, *problems]))})
+
+
+def _blamed(row: Row, level: Level | None, release: ReleaseResult | None) -> Row:
+    if release is None:
+        return row
+    place = row.distortion, level
+    findings = [
+        one for one in release.findings if (one.distortion, one.level) == place and one not in row.findings
+    ]
+    update: dict[str, Any] = {}
+    if findings:
+        update["findings"] = row.findings + findings
+        update["worse"] = list(dict.fromkeys(row.worse + [finding.metric for finding in findings]))
+    doubted = release.verdict == "inconclusive" and any(
+        (one.distortion, None) == place for one in release.doubts
+    )
+    if (findings or doubted) and not row.failed:
+        update |= {"verdict": "regressed" if findings else "inconclusive", "message": release.message}
+    return row.model_copy(update=update) if update else row
 
 
 _ADDED_FIELDS = {
@@ -306,7 +380,7 @@ def read_results(path: Path) -> Results:
             raise FacegateError(f"{path} has the newer format {document['format']}; upgrade facegate")
         if missing := Results.model_fields.keys() - _ADDED_FIELDS - document.keys():
             raise ValueError(f"it lacks {', '.join(sorted(missing))}")
-        return Results.model_validate(document)
+        return Results.model_validate(document).settled()
     except ValidationError as error:
         problem = error.errors()[0]
         cause = f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}"

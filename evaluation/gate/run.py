@@ -10,11 +10,9 @@ from typing import TextIO
 from ..config import Case, Config, load_config
 from ..inference import DistortedImages
 from ..threads import cores, one_thread
-from .coordinator import Coordinator
+from .execution import Coordinator, Worker, WorkerOptions, cases_of_shard
 from .options import Options
 from .results import Results
-from .shards import cases_of_shard
-from .worker import Worker, WorkerOptions
 
 
 def run_gate(
@@ -37,7 +35,7 @@ def run_gate(
 
 def run(config: Config, options: Options, workers: int, progress: TextIO) -> Results:
     """Threads are enough: OpenCV and onnxruntime release the GIL, and a user's code has its own process."""
-    cases, images = cases_of_shard(config, options.shard), DistortedImages(config)
+    cases, images = cases_of_shard(config, options.shard, options.mode), DistortedImages(config)
     with ExitStack() as stack:
         coordinator = stack.enter_context(closing(Coordinator(config, options, cases, progress)))
         if workers > 1:

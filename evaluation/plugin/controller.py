@@ -12,14 +12,13 @@ import pytest
 
 from ..config import Case, Config, Curve, load_config
 from ..errors import USER_ERRORS, FacegateError
-from ..gate.coordinator import Coordinator
+from ..gate.execution import Coordinator, cases_of_shard
 from ..gate.options import Options
 from ..gate.results import Results
-from ..gate.shards import cases_of_shard
 from ..report import REPORT_FOLDER, ReportFolder, publish, terminal_lines
 from ..report.escaping import printable
 from .link import answer
-from .messages import Plan, Reply, Request
+from .messages import GATE_TEST, Plan, Reply, Request
 from .options import mode
 
 
@@ -32,6 +31,11 @@ class _Run:
     """None if the config cannot be read."""
     problems: list[str]
     results: Results | None = None
+
+
+def _is_the_gates(report: object) -> bool:
+    """A report's keywords would not do: they hold the names of the folders above its test."""
+    return getattr(report, GATE_TEST, False)
 
 
 class Controller:
@@ -88,9 +92,7 @@ class Controller:
     @pytest.hookimpl(tryfirst=True)
     def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, str] | None:
         """On a terminal, the progress bar stands in for the dots of the gate's tests."""
-        ours = (
-            isinstance(report, pytest.TestReport) and report.when == "call" and "facegate" in report.keywords
-        )
+        ours = _is_the_gates(report) and report.when == "call"
         if ours and self._terminal.isatty() and self._config.option.verbose <= 0 and report.passed:
             return "passed", "", ""
         return None
@@ -133,7 +135,7 @@ class Controller:
         results = [run.results for run in self._runs.values() if run.results is not None]
         if all(results):
             return failures
-        ours = [report for report in failures if "facegate" in report.keywords]
+        ours = [report for report in failures if _is_the_gates(report)]
         has_error = any(row.verdict == "error" for one in results for row in one.judged)
         kept = [report for report in ours if report.sections][:1] if has_error else []
         return [report for report in failures if report not in ours] + kept
@@ -172,7 +174,7 @@ class Controller:
 
     def _coordinator(self, config: Config, options: Options, plan: Plan) -> Coordinator:
         option = self._config.option
-        self._empty_shard = not cases_of_shard(config, options.shard)
+        self._empty_shard = not cases_of_shard(config, options.shard, options.mode)
         cases = [Case(Curve(*curve), level) for curve, level in plan.cases]
         # `-n` starts its workers here, in this folder and environment. `--tx` may start them anywhere.
         elsewhere = self._config.pluginmanager.has_plugin("dsession") and not option.numprocesses

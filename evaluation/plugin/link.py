@@ -7,7 +7,7 @@ from typing import Any, cast, get_type_hints
 from pydantic import TypeAdapter
 
 from ..errors import FacegateError
-from ..gate.coordinator import Coordinator
+from ..gate.execution import Coordinator
 from .messages import Reply, Request
 
 _WITHOUT_REPLY = ("announce",)

@@ -3,6 +3,8 @@
 from typing import Any, NamedTuple
 
 CHANNEL = "facegate_channel"
+GATE_TEST = "facegate_test"
+"""The attribute of a test's report that says whether the test has the gate's marker."""
 
 
 class Plan(NamedTuple):

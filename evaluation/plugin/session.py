@@ -11,14 +11,12 @@ import pytest
 
 from ..config import CONFIG_NAME, Case, Config, find_config, load_config
 from ..errors import USER_ERRORS
-from ..gate.coordinator import Coordinator
-from ..gate.shards import cases_of_shard
-from ..gate.worker import Worker, WorkerOptions
+from ..gate.execution import Coordinator, Worker, WorkerOptions, cases_of_shard
 from ..inference import DistortedImages
 from ..threads import one_thread
 from .link import remote_coordinator
-from .messages import CHANNEL, Plan
-from .options import runs_tests
+from .messages import CHANNEL, GATE_TEST, Plan
+from .options import mode, runs_tests
 from .selection import Subject, Suite, cases_of, parameters, running_order, subject_of
 
 _ARGUMENT_OF_TEST = {"test_level": "case", "test_curve": "curve", "test_release": "release"}
@@ -71,6 +69,8 @@ class GateSession:
         item.stash[_HAS_RUN] = True
         try:
             worker.complete(cases)
+            if further := coordinator.further_cases(cases):
+                worker.complete(further)
         except BaseException as error:  # other workers may be waiting for its level
             with suppress(OSError):
                 coordinator.abandon(self._name, f"its test was stopped by {error!r}")
@@ -115,6 +115,14 @@ class GateSession:
             )
             if runs_tests(self._config):
                 self._send(plan)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        setattr(report, GATE_TEST, subject_of(item) is not None)
+        return report
 
     def pytest_runtest_teardown(self, item: pytest.Item, nextitem: pytest.Item | None) -> None:
         """The project's other tests get the models' memory back, and their threads."""
@@ -170,7 +178,7 @@ class GateSession:
 
     def _keep_to_shard(self, items: list[pytest.Item], shard: tuple[int, int]) -> None:
         own = {
-            suite.path: set(cases_of_shard(suite.config, shard))
+            suite.path: set(cases_of_shard(suite.config, shard, mode(self._config)))
             for suite in self._suites.values()
             if suite.config
         }

@@ -2,7 +2,7 @@
 
 from ..chart import Figure, Panel, Series
 from ..config import Curve
-from ..config.gate import FALSE_BOXES
+from ..config.metrics import FALSE_BOXES, metric_named
 from ..gate.results import LevelResult
 from ..metrics import AREA_METRICS
 from .overview import Overview
@@ -19,7 +19,7 @@ def sensitivity_figure(overview: Overview, distortion: str) -> Figure:
         series = [line for curve in curves for line in _lines(overview, curve, metric)]
         if overview.results.reference:  # it is the baseline of every curve
             series = [line for place, line in enumerate(series) if not line.baseline or place == 0]
-        y_range = None if metric == FALSE_BOXES else (0, 1)
+        y_range = None if metric_named(metric).is_count else (0, 1)
         panels.append(Panel(axis.unit, overview.wording.metric(metric), series, axis.logarithmic, y_range))
     if any(overview.is_estimate(level) for curve in curves for level in overview.levels[curve]):
         note = "The curves are estimates. A band is the 95% interval of the change from the baseline."

@@ -7,9 +7,8 @@ from functools import cached_property
 
 from ...distortions import CLEAN
 from ..config import Case, Curve
-from ..gate.judge import worst_result, worst_verdict
-from ..gate.messages import Wording
-from ..gate.results import CurveResult, Finding, LevelResult, ReleaseResult, Results, Verdict
+from ..gate.outcome import Wording, worst_result
+from ..gate.results import CurveResult, Finding, LevelResult, ReleaseResult, Results, Verdict, worst_verdict
 from ..metrics.robustness import breaking_points
 from .units import level_text
 
@@ -77,40 +76,26 @@ class Overview:
         return breaking_points(distortion, recall, full) if full else None
 
     def verdict(self, curve: Curve) -> Verdict:
-        """Of its levels, its own test, and what the release's test found on it."""
-        verdicts: list[Verdict] = [level.verdict for level in self.levels[curve]]
-        if curve in self.curves:
-            verdicts.append(self.curves[curve].verdict)
-        release = self.releases[curve.detector]
-        if release.failed and any(finding.distortion == curve.distortion for finding in release.findings):
-            verdicts.append("regressed")
-        if release.verdict == "inconclusive" and any(
-            one.distortion == curve.distortion for one in release.doubts
-        ):
-            verdicts.append("inconclusive")
-        return worst_verdict(verdicts)
+        """The worst of its levels' and its own."""
+        return worst_verdict(row.verdict for row in self._rows(curve))
 
-    def level_findings(self, level: LevelResult) -> list[Finding]:
-        """Its own, and those that the release's test has at this level."""
-        return level.findings + self._release_findings_by_level.get(level.case, [])
+    def shown_verdict(self, subject: Curve | LevelResult) -> str:
+        """As above, but a pass that has a watched loss is called "watched"."""
+        rows = self._rows(subject) if isinstance(subject, Curve) else [subject]
+        verdict = worst_verdict(row.verdict for row in rows)
+        return "watched" if verdict in ("pass", "improved") and any(row.watched for row in rows) else verdict
 
-    def level_verdict(self, level: LevelResult) -> Verdict:
-        blamed = level.verdict in ("pass", "improved") and level.case in self._release_findings_by_level
-        return "regressed" if blamed else level.verdict
+    def watched(self, detector: str) -> list[Finding]:
+        return [
+            finding for row in (self.releases[detector], *self.tests(detector)) for finding in row.watched
+        ]
 
-    @cached_property
-    def _release_findings_by_level(self) -> dict[Case, list[Finding]]:
-        findings = defaultdict(list)
-        for release in self.results.releases:
-            for finding in release.findings if release.failed else []:
-                if finding.distortion and finding.level is not None:
-                    findings[Case(Curve(release.detector, finding.distortion), finding.level)].append(finding)
-        return dict(findings)
+    def failed_metrics(self, level: LevelResult) -> list[str]:
+        return level.worse if level.verdict == "regressed" else []
 
-    def failed_metrics(self, level: LevelResult) -> set[str]:
-        if self.level_verdict(level) != "regressed":
-            return set()
-        return {*level.worse, *(finding.metric for finding in self.level_findings(level))}
+    def _rows(self, curve: Curve) -> list[CurveResult]:
+        own = [self.curves[curve]] if curve in self.curves else []
+        return [*self.levels[curve], *own]
 
     def is_estimate(self, level: LevelResult) -> bool:
         return level.images is not None and 0 < level.images < self.results.dataset["images"]

@@ -10,6 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from ..chart import Figure
+from ..phrases import signed
 from . import units
 from .escaping import cell_text
 from .group_grid import group_grids
@@ -41,7 +42,7 @@ def render_page(
         lstrip_blocks=True,
     )
     environment.filters.update(
-        cell=cell_text, prose=_prose, percent=units.percent, points=units.points, signed=units.signed
+        cell=cell_text, prose=_prose, percent=units.percent, points=units.points, signed=signed
     )
     environment.globals.update(
         drawings=drawings,

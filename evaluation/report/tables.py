@@ -4,7 +4,7 @@ from statistics import fmean
 
 from ..chart import Table
 from ..config import Curve
-from ..config.gate import FALSE_BOXES
+from ..config.metrics import FALSE_BOXES
 from ..metrics import METRICS
 from ..metrics.robustness import mean_performance
 from ..phrases import listed
@@ -22,7 +22,7 @@ def main_table(overview: Overview) -> Table:
         before, now = (_mean(overview, curve, "recall", baseline=side) for side in (True, False))
         change = None if before is None or now is None else points(now - before)
         false = (_mean(overview, curve, FALSE_BOXES, baseline=side) for side in (True, False))
-        verdict = overview.verdict(curve)
+        verdict = overview.shown_verdict(curve)
         rows.append(
             [
                 curve.detector,
@@ -39,6 +39,8 @@ def main_table(overview: Overview) -> Table:
     note = "The difference is in percentage points, and false boxes are per image."
     if any(overview.verdict(curve) == "regressed" for curve in overview.levels):
         note += " A row also fails for single levels, groups or other metrics."
+    if any(overview.shown_verdict(curve) == "watched" for curve in overview.levels):
+        note += ' A watched row has a loss that would fail, were its tolerance not "watch".'
     return Table("faces-found", f"{found}, on average over each distortion's levels", columns, rows, note)
 
 
@@ -69,7 +71,7 @@ def robustness_table(overview: Overview) -> Table:
         now, before = (_performance(overview, curve, baseline=side) for side in (False, True))
         breaks = (_breaking_text(overview.breaking_points(curve, baseline=side)) for side in (False, True))
         failed = f"{sum(level.failed for level in levels)} of {len(levels)}"
-        verdict = overview.verdict(curve).replace("skipped", "partial")
+        verdict = overview.shown_verdict(curve).replace("skipped", "partial")
         rows.append([curve.detector, curve.distortion, verdict, failed, *now, *breaks, *before])
     columns = ["Detector", "Distortion", "Verdict", "Levels failed", "mPC", "rPC", "Breaks at"]
     columns += ["Baseline broke at", "Baseline mPC", "Baseline rPC"]

@@ -6,8 +6,9 @@ from textwrap import wrap
 
 from ..chart import Table
 from ..gate.results import Results
+from ..markup import markdown, markdown_code
 from ..phrases import counted, one_line
-from .escaping import cell_text, markdown, markdown_code
+from .escaping import cell_text
 from .overview import Overview
 from .run_facts import run_sentences
 from .tables import main_table, ranking_table

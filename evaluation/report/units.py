@@ -1,6 +1,7 @@
 """Numbers as a sentence or a table gives them."""
 
 from ..gate.results import Axis
+from ..phrases import signed
 
 _LEVEL_FORMS = (
     ("%", "{}%"),
@@ -28,10 +29,3 @@ def percent(share: float | None) -> str | None:
 def points(change: float) -> str:
     """A difference of two shares."""
     return signed(100 * change, 1)
-
-
-def signed(value: float, decimals: int) -> str:
-    """With a real minus sign, and no sign on what rounds to zero."""
-    if round(value, decimals) == 0:
-        return f"{0:.{decimals}f}"
-    return f"{value:+.{decimals}f}".replace("-", "−")

@@ -5,7 +5,14 @@ from statistics import fmean
 from typing import NamedTuple
 
 from ..config import Curve
-from ..gate.messages import bound_sentence, doubt_sentences, explanation_sentences, main_findings
+from ..gate.outcome import (
+    DRIFT,
+    bound_sentence,
+    doubt_sentences,
+    explanation_sentences,
+    main_findings,
+    margin_sentence,
+)
 from ..gate.results import CurveResult, ReleaseResult, Verdict
 from ..phrases import counted, listed
 from .overview import Overview
@@ -70,7 +77,11 @@ def _answer(overview: Overview, release: ReleaseResult) -> Answer:
     else:
         headline = _pass_headline(overview, release)
         if release.recall_bound is not None:
-            facts.append(Fact("Bound", bound_sentence(release, overview.wording)))
+            sampled = any(
+                overview.is_estimate(level) for level in overview.results.levels if level.detector == detector
+            )
+            facts.append(Fact("Bound", bound_sentence(release, overview.wording, sampled=sampled)))
+    facts += _allowances(overview, release)
     facts += [*_faces(overview, release), *_why(overview, release), *_speed(overview, detector)]
     if release.failed:
         facts += _next_steps(overview, release)
@@ -85,8 +96,8 @@ def _not_judged(overview: Overview, release: ReleaseResult) -> Answer:
     }
     levels = [row for row in overview.results.levels if row.detector == release.detector]
     failed = [level for level in levels if level.verdict == release.verdict]
-    cause, *advice = (failed[0].message if failed else release.message).split("\n  ")
-    facts = [Fact("Cause", cause.removeprefix("not_comparable: "))]
+    first = failed[0] if failed else release
+    facts = [Fact("Cause", first.message.removesuffix(first.advice).strip())]
     if 0 < len(failed) < len(levels):
         names = listed(dict.fromkeys(level.distortion for level in failed))
         facts.append(
@@ -96,7 +107,7 @@ def _not_judged(overview: Overview, release: ReleaseResult) -> Answer:
         one for one in overview.curves_of(release.detector) if overview.verdict(one) == "regressed"
     ]:
         facts.append(Fact("Also", f"It regressed {_where(overview, regressed)}."))
-    facts += [Fact("Next", " ".join(advice))] if advice else []
+    facts += [Fact("Next", first.advice)] if first.advice else []
     return Answer(release.verdict, f"{release.detector} {headlines[release.verdict]}.", facts)
 
 
@@ -125,7 +136,12 @@ def _recording(
         if names:
             where = _where(overview, [Curve(release.detector, name) for name in names])
             facts.append(Fact(label, f"It is {label.lower()} than the old baseline {where}."))
-    return headline + ".", [*facts, *_faces(overview, release), *_why(overview, release)]
+    return headline + ".", [
+        *facts,
+        *_allowances(overview, release),
+        *_faces(overview, release),
+        *_why(overview, release),
+    ]
 
 
 def _regression_headline(overview: Overview, detector: str) -> str:
@@ -148,8 +164,12 @@ def _pass_headline(overview: Overview, release: ReleaseResult) -> str:
         ran = counted(sum(len(overview.levels[curve]) for curve in curves), "level")
         return f"{release.detector} did not regress at the {ran} that ran. That is no verdict on its release."
     headline = f"{release.detector} is no worse than {results.reference or 'its baseline'}"
-    if better := [curve for curve in curves if overview.verdict(curve) == "improved"]:
+    if overview.watched(release.detector):
+        headline += " where it is gated"
+    if better := [curve for curve in curves if overview.shown_verdict(curve) == "improved"]:
         headline += f", and better {_where(overview, better)}"
+    elif release.verdict == "improved":
+        headline += ", and better over the matrix as a whole"
     return headline + "."
 
 
@@ -170,7 +190,7 @@ def _where(overview: Overview, curves: list[Curve]) -> str:
 def _failed_levels(overview: Overview, curve: Curve) -> str:
     """Levels at which the baseline had next to nothing to lose do not end a run of failures."""
     levels = overview.levels[curve]
-    failed = {level.level for level in levels if overview.level_verdict(level) == "regressed"}
+    failed = {level.level for level in levels if level.verdict == "regressed"}
     alive = failed | {level.level for level in levels if level.baseline.get("recall", 1) > _NEXT_TO_NOTHING}
 
     def text(level: float) -> str:
@@ -205,8 +225,22 @@ def _how_bad(overview: Overview, release: ReleaseResult) -> Iterator[Fact]:
         more = f" So do {len(unmet) - 1} more levels." if unmet[1:] else ""
         place = wording.place(unmet[0].distortion, unmet[0].level)
         yield Fact("Required", f"{place}, {unmet[0].unmet[0]}.{more}")
-    elif not sentences and not groups:
-        yield Fact("How bad", " ".join(release.message.split("\n  ")[1:]))
+    for line in release.unmet:
+        yield Fact("Required", f"{line}.")
+    if not (sentences or groups or unmet or release.unmet):  # stored results may have no findings
+        yield Fact("How bad", release.message)
+
+
+def _allowances(overview: Overview, release: ReleaseResult) -> Iterator[Fact]:
+    """What was let through, and what was not."""
+    findings = overview.findings(release.detector)
+    if findings and all(finding.anchor for finding in findings):
+        yield Fact("Drift", DRIFT)
+    whole, groups = main_findings(overview.watched(release.detector))
+    if whole or groups:
+        yield Fact("Watched", " ".join(map(overview.wording.finding, whole + groups[:1])))
+    if release.margin:
+        yield Fact("Margin", margin_sentence(release.margin))
 
 
 def _worst_level(overview: Overview, curve: Curve, metric: str) -> Iterator[str]:
@@ -296,9 +330,7 @@ def _next_steps(overview: Overview, release: ReleaseResult) -> Iterator[Fact]:
         if curve.detector == release.detector and (command := levels[0].changes[0].command):
             yield Fact("Look closer", "", command)
             break
-    misses_a_requirement = any(
-        level.unmet for level in overview.results.levels if level.detector == release.detector
-    )
+    misses_a_requirement = any(row.unmet for row in (release, *overview.tests(release.detector)))
     if (
         not overview.results.reference
         and not misses_a_requirement

@@ -13,8 +13,8 @@ from threadpoolctl import threadpool_limits
 from ..baselines import image_ids
 from ..config import Case, Config
 from ..files import file_fingerprint, fingerprint, refuse_lfs_file
-from ..gate.addon import AddonLevel
 from ..gate.evidence import Evidence
+from ..gate.measure import AddonLevel
 from ..gate.results import AuprResult, CurveResult, LevelResult, Results
 from ..inference import Cache, DistortedImages
 from ..metrics import ImageScore

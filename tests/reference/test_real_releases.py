@@ -22,7 +22,7 @@ RETRAIN = "releases/yunet_n_dynamic_2022-12.onnx", "releases/yunet_n_dynamic_202
 
 @pytest.fixture
 def compare(assets, tmp_path, monkeypatch):
-    monkeypatch.setattr("facegate.evaluation.gate.timing._MOST_SECONDS", 0)
+    monkeypatch.setattr("facegate.evaluation.gate.measure.timing._MOST_SECONDS", 0)
 
     def run(files, dataset='name = "wider-val"'):
         (tmp_path / "facegate.toml").write_text(CONFIG.format(dataset=dataset))

@@ -1,5 +1,6 @@
 """What a release wrote keeps opening. The files beside this module are never regenerated."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -8,11 +9,13 @@ import pytest
 
 from facegate.detectors.models.classifier import Classifier
 from facegate.evaluation import baselines
+from facegate.evaluation.gate.execution import merge
 from facegate.evaluation.gate.results import read_results
 from facegate.evaluation.gate.run import run_gate
 from facegate.evaluation.report import write_report
 
 FORMAT_1 = Path(__file__).with_name("format-1")
+MORE_FIELDS = Path(__file__).with_name("format-1-more-fields")
 
 
 def read(name):
@@ -61,3 +64,29 @@ def test_the_model_that_was_recorded_passes(config):
 def test_a_worse_model_fails(config):
     config.write_text(config.read_text().replace("scale_factor = 1.2", "scale_factor = 1.2\nmin_size = 70"))
     assert {row.verdict for row in run_gate(config, workers=1).levels} == {"regressed"}
+
+
+@pytest.mark.parametrize("name", ["compared", "regressed", "shard-1", "shard-2"])
+def test_results_with_more_fields(tmp_path, name):
+    stored = json.loads((MORE_FIELDS / f"{name}.json").read_text(encoding="utf-8"))
+    results = read_results(MORE_FIELDS / f"{name}.json")
+    assert len(results.curves) == len(stored["curves"])
+    for part in "levels", "releases":
+        assert [row.verdict for row in getattr(results, part)] == [row["verdict"] for row in stored[part]]
+    write_report(results, tmp_path)
+    assert "opencv" in (tmp_path / "summary.md").read_text(encoding="utf-8")
+
+
+def test_stored_shards_are_merged():
+    shards = {name: read_results(MORE_FIELDS / name) for name in ("shard-1.json", "shard-2.json")}
+    merged = merge(shards)
+    assert len(merged.levels) == sum(len(shard.levels) for shard in shards.values())
+    assert [release.verdict for release in merged.releases] == ["pass"]
+
+
+@pytest.mark.parametrize("folder", [FORMAT_1, MORE_FIELDS], ids=lambda folder: folder.name)
+def test_old_baselines_gate_unchanged_and_are_recorded_anew_without_a_reason(tmp_path, folder):
+    config = shutil.copytree(folder.parent, tmp_path / "stored") / folder.name / "facegate.toml"
+    assert {row.verdict for row in run_gate(config, workers=1).judged} == {"pass"}
+    assert run_gate(config, update=True, workers=1)
+    assert run_gate(config, workers=1)

@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+import scipy.special  # noqa: F401
 from PIL import Image
 
 # pytester forgets the modules that an in-process run imports, and extension modules cannot load twice.

@@ -36,23 +36,23 @@ def test_a_curve_has_one_line_per_level_in_numeric_order(recorded):
         '  {"level": 40',
         '  {"level": 90',
     ]
-    assert json.loads(text)["format"] == 1
+    assert json.loads(text)["format"] == 2
 
 
-def test_a_partial_update_replaces_only_whole_curves_and_fails(project):
+def test_a_partial_update_records_nothing_and_fails(project):
     project.config(distortions=MANY)
     project.model(WORSE)
     project.record()
     before = project.baselines()
     project.model()
 
-    result = project.fails(arguments=["--snapshot-update", "-k", "jpeg or occlusion-20"])
-    result.stdout.fnmatch_lines(
-        ["*Not recorded*candidate under occlusion*", "*better than the old baseline under jpeg*"]
-    )
-    assert changed_curves(before, project.baselines()) == {"jpeg.json"}
-    assert len(project.baselines()) == len(before)
+    project.fails("only part of it ran", arguments=["--snapshot-update", "-k", "jpeg or occlusion-20"])
+    assert project.baselines() == before
 
+    project.record()
+    for name, content in before.items():  # as a merge of two branches would
+        if "/jpeg." in name:
+            (project.path / "baselines" / name).write_bytes(content)
     result = project.run()
     assert result.ret == 0
     result.stdout.fnmatch_lines(["*baselines of candidate come from different models*one for jpeg*"])
@@ -80,6 +80,7 @@ def test_new_only_records_new_curves_of_a_model_that_passes_the_others(recorded)
 
 def test_stale_files_are_kept_and_fail_a_whole_run(recorded):
     before = recorded.baselines()
+    del before["candidate/recording.md"]
     recorded.write("baselines/candidate/notes.json", "{}")
     recorded.config(distortions="box_blur = [1]")
     recorded.record().stdout.fnmatch_lines(["Stale baselines*jpeg.json.*"])
@@ -95,14 +96,14 @@ class Killed(BaseException):
     pass
 
 
-@pytest.mark.parametrize("step", range(7))
+@pytest.mark.parametrize("step", range(9))
 def test_a_kill_at_any_step_of_a_write_leaves_a_whole_curve(tmp_path, monkeypatch, step):
     def curve(content):
         header = baselines.Header(detector={}, distortion={}, dataset={}, seed=0)
         return baselines.Baseline(header, [], {1: {"level": 1, "note": content}}, {1: content.encode()})
 
     path, left = tmp_path / "jpeg.json", [step]
-    baselines.write(path, curve("old"))
+    baselines.write({path: curve("old")}, "")
 
     def mortal(original):
         def call(self, *arguments, **options):
@@ -117,7 +118,7 @@ def test_a_kill_at_any_step_of_a_write_leaves_a_whole_curve(tmp_path, monkeypatc
         for name in "write_bytes", "replace", "unlink":
             patch.setattr(Path, name, mortal(getattr(Path, name)))
         with pytest.raises(Killed):
-            baselines.write(path, curve("new"))
-    assert baselines.parse(baselines.read_files(path), "") == curve("new" if step > 4 else "old")
-    baselines.write(path, curve("newer"))
-    assert len(list(tmp_path.iterdir())) == 2
+            baselines.write({path: curve("new")}, "")
+    assert baselines.parse(baselines.read_files(path), "") == curve("new" if step > 5 else "old")
+    baselines.write({path: curve("newer")}, "")
+    assert len(list(tmp_path.iterdir())) == 3

@@ -2,7 +2,7 @@
 
 import pytest
 
-from facegate.evaluation.gate import timing
+from facegate.evaluation.gate.measure import timing
 from facegate.evaluation.gate.run import run_gate
 
 MODELS = """

@@ -29,7 +29,7 @@ def test_the_same_model_passes_a_worse_one_fails_and_a_better_one_passes(project
     result.stdout.fnmatch_lines(
         [
             "candidate under jpeg 40 regressed",
-            "*recall * baseline 0.667  now 0.333  drop 0.333  allowed drop 0.250*",
+            "*recall * baseline 0.667  now 0.333  drop 0.333  allowed drop 0.020*",
             "*worst images: *.png (1 lost, 0 false)*",
             "*facegate show candidate jpeg 40 *.png",
         ]

@@ -50,10 +50,10 @@ def test_a_baseline_with_windows_line_endings_is_not_damaged(recorded):
 
 
 def test_a_newer_format_is_neither_read_nor_replaced(recorded):
-    newer = json.dumps({"format": 2})
+    newer = json.dumps({"format": 3})
     recorded.write("baselines/candidate/jpeg.json", newer)
-    recorded.fails("newer format 2")
-    recorded.fails("newer format 2", arguments=["--snapshot-update", "--facegate-accept=anyway"])
+    recorded.fails("newer format 3")
+    recorded.fails("newer format 3", arguments=["--snapshot-update", "--facegate-accept=anyway"])
     assert recorded.baselines()["candidate/jpeg.json"] == newer.encode()
 
 
@@ -126,8 +126,8 @@ def test_a_faulty_detector_is_never_taken_to_have_found_no_face(project, fault, 
     project.model(f"if image.shape[1] == 62: {fault}")
     result = project.fails(f"on image 3.png at resolution 50: {cause}", arguments=["--snapshot-update"])
     result.assert_outcomes(passed=2, failed=3)
-    assert [row["verdict"] for row in project.results()["levels"]] == ["recorded", "error"]
-    assert not any("resolution" in name for name in project.baselines())
+    assert [row["verdict"] for row in project.results()["levels"]] == ["skipped", "error"]
+    assert project.baselines() == {}
 
 
 def test_a_detector_that_kills_its_worker(recorded):

@@ -80,7 +80,7 @@ def test_no_process_outlives_the_run(project, command, sent):
 @pytest.mark.parametrize("workers", ["-n0", "-n2"])
 def test_a_detector_that_is_stuck_is_named_without_a_time_limit(project, workers):
     project.write(
-        "conftest.py", "from facegate.evaluation.gate import progress\nprogress.QUIET_SECONDS = 0.3"
+        "conftest.py", "from facegate.evaluation.gate.execution import progress\nprogress.QUIET_SECONDS = 0.3"
     )
     project.config(distortions='clean = "default"')
     project.model("if image.shape[1] == 123: time.sleep(2)")

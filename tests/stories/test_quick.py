@@ -11,15 +11,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from facegate.distortions import DISTORTIONS
+from facegate.evaluation.gate.rule.sampling import LAST_STAGE, choose_images
 from facegate.evaluation.gate.run import run_gate
-from facegate.evaluation.gate.sampling import LAST_STAGE, choose_images
 
 IMAGES = 100
 LEVELS = (
     "resolution = [55, 60, 65, 70, 75, 80, 85, 90, 95, 100]\njpeg = [50, 55, 60, 65, 70, 75, 80, 85, 90, 95]"
 )
 CACHED = '[detectors.candidate]\nkind = "python"\ncall = "model:detect"\nfiles = []'
-FULL, FIRST_STAGE = 20 * IMAGES, 3 * IMAGES
+FULL, FIRST_STAGE = 20 * IMAGES, IMAGES + 19 * 16
 
 
 @pytest.fixture
@@ -34,7 +34,7 @@ def images_run(results):
     return [(level["distortion"], level["level"], level["images"]) for level in results["levels"]]
 
 
-def test_an_unchanged_model_runs_each_image_once_per_curve_and_a_full_run_only_the_rest(large):
+def test_an_unchanged_model_runs_only_the_first_stage_and_a_full_run_only_the_rest(large):
     result = large.run("--facegate-quick", "-n2")
     result.assert_outcomes(passed=25)
     assert (large.results()["inferences"], large.results()["quick"]) == (FIRST_STAGE, True)
@@ -51,6 +51,18 @@ def test_a_collapse_or_a_crash_at_one_level_is_seen(large):
     assert results.inferences < FULL / 2
     large.model("assert image.shape[0] != 56")
     assert run_gate("facegate.toml", quick=True).releases[0].verdict == "error"
+
+
+@pytest.mark.parametrize("blind", range(3))
+def test_a_model_that_is_blind_on_some_images_at_one_level(large, blind):
+    large.model(f"if image.shape[0] == 56 and (image.shape[1] + {3 * blind}) % 10 < 3: return []")
+    results = run_gate("facegate.toml", quick=True)
+    assert [level.case.id for level in results.levels if level.failed] == ["candidate-resolution-70"]
+
+
+def test_the_bound_of_a_quick_run_counts_the_images_that_did_not_run(large):
+    assert run_gate("facegate.toml", quick=True).releases[0].recall_bound > 0.02
+    assert run_gate("facegate.toml").releases[0].recall_bound == 0
 
 
 def test_gains_at_mild_levels_do_not_hide_a_loss_at_harsh_ones(project):
@@ -103,6 +115,14 @@ def test_a_hard_rule_is_decided_on_all_the_images(large, rule):
     assert (failed.level, failed.images) == (70, IMAGES)
 
 
+def test_a_limit_on_a_group_that_the_sample_lacks_is_decided_on_all_the_images(project):
+    project.photos(IMAGES)
+    project.write("faces.csv", (project.path / "faces.csv").read_text().replace("outdoors", "cellar", 1))
+    project.config('[[gate.limits]]\ngroup = "site: cellar"\ntolerance = 0.5', distortions=LEVELS)
+    assert run_gate("facegate.toml", update=True)
+    assert {level.images for level in run_gate("facegate.toml", quick=True).levels} == {IMAGES}
+
+
 def test_a_quick_run_never_records(project):
     assert project.run("--facegate-quick", "--snapshot-update").ret == pytest.ExitCode.USAGE_ERROR
     assert project.cli("run", "--quick").exit_code == 1
@@ -110,13 +130,13 @@ def test_a_quick_run_never_records(project):
 
 
 @given(st.integers(1, 300), st.integers(1, 25), st.integers(0, 3))
-def test_stages_grow_cover_every_image_and_give_each_level_at_least_eight(images, count, seed):
+def test_stages_grow_cover_every_image_and_give_each_level_at_least_sixteen(images, count, seed):
     distortion = replace(DISTORTIONS["jpeg"], levels=tuple(range(1, count + 1)))
     keys, first = [str(number) for number in range(images)], set()
     for level in distortion.levels:
         stages = [set(choose_images(keys, distortion, level, stage, seed)) for stage in range(LAST_STAGE + 1)]
         assert stages[0] <= stages[1] <= stages[2] <= stages[3] == set(range(images))
-        assert len(stages[0]) >= min(8, images)
+        assert len(stages[0]) >= min(16, images)
         first |= stages[0]
     assert len(first) == images
 

@@ -1,7 +1,5 @@
 """A recording never takes a worse model unseen, and loses no file."""
 
-import json
-
 import pytest
 
 WORSE = "boxes = boxes[1:]"
@@ -20,8 +18,9 @@ def test_a_worse_model_is_recorded_only_with_a_reason(recorded, workers):
 
     recorded.record(workers, "--facegate-accept", REASON)
     accepted = recorded.baselines()
-    assert REASON in accepted["candidate/jpeg.json"].decode()
-    assert json.loads(accepted["candidate/clean.json"])["accepted"] == REASON
+    assert [name for name, content in accepted.items() if REASON.encode() in content] == [
+        "candidate/recording.md"
+    ]
     recorded.record()
     assert recorded.baselines() == accepted
     assert recorded.run().ret == 0
@@ -85,7 +84,7 @@ def test_baselines_among_the_projects_snapshots_are_kept(project, workers):
     project.write("test_own.py", SNAPSHOT_TEST)
     project.record(workers)
     files = sorted(project.path.glob("__snapshots__/faces/*/*"))
-    assert len(files) == 4
+    assert len(files) == 5
     project.record(workers)
     project.record("--ignore=test_gate.py")
     assert sorted(project.path.glob("__snapshots__/faces/*/*")) == files

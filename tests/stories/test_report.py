@@ -168,7 +168,7 @@ def test_hostile_names_stay_text_and_write_nothing_elsewhere(project):
         "facegate-report",
         ".pytest_cache",
     }
-    assert len(project.baselines()) == 4
+    assert len(project.baselines()) == 5
     page = Tags((report / "index.html").read_text())
     assert (report / "index.html").read_text().count("<script") == 1
     assert "onload" not in page.names

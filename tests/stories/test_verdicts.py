@@ -150,7 +150,7 @@ def test_too_few_images_are_inconclusive_and_not_recorded(project, release):
     project.photos(6)
     result = release(f"if {NUMBER} == 0: return []", baseline=f"if {NUMBER} == 1: return []")
     assert result.verdict == "inconclusive"
-    assert re.search(r"About \d+0 images would settle it", result.message)
+    assert re.search(r"About \d+0 images or videos", result.message)
     project.fails("inconclusive", arguments=["--snapshot-update"])
 
 
@@ -240,4 +240,5 @@ def test_a_retrained_model_that_is_blind_on_a_few_images(project, release):
     project.config(distortions="brightness = [42, 44, 46, 48, 50, 52, 54, 56, 58, 60]")
     misses = BY_SIZE + f"boxes = boxes[({NUMBER}) % 3 == {{}} :]"
     result = release(misses.format(0) + f"; boxes = boxes * ({NUMBER} > 3)", baseline=misses.format(1))
-    assert "recall on 4 images fell from 0.917 to 0.000" in result.message
+    assert result.verdict == "regressed"
+    assert "counting only the faces that a model is sure of" in result.message

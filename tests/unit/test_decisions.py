@@ -1,68 +1,57 @@
 """The pieces of the default rule."""
 
-from itertools import product
-
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
 from facegate.evaluation.config import Case, Curve, load_config
 from facegate.evaluation.datasets import Sample
-from facegate.evaluation.gate.chance import chance_of, margin_95, upper_bound
-from facegate.evaluation.gate.compare import compare, compare_image, score
-from facegate.evaluation.gate.decide import decide_curve, decide_level
-from facegate.evaluation.gate.evidence import Evidence
-from facegate.evaluation.gate.groups import Groups, group_faces
-from facegate.evaluation.gate.rules import rules_for
-from facegate.evaluation.gate.shards import curves_of_shard
+from facegate.evaluation.gate.evidence import (
+    Evidence,
+    Groups,
+    Side,
+    Sides,
+    compare,
+    compare_image,
+    given_labels,
+)
+from facegate.evaluation.gate.execution.shards import cases_of_shard
+from facegate.evaluation.gate.rule import check_curve, check_release, find_doubts, rules_for, verdict_of
+from facegate.evaluation.gate.rule.chance import chance_allowance, margin_of_error, upper_bound
 from facegate.evaluation.inference.jitter import first_difference
 from facegate.evaluation.inference.recheck import images_to_recheck
 
 VALUES = st.lists(st.integers(-5, 9), min_size=1, max_size=10).map(np.array)
 
 
-@pytest.fixture
-def config(tmp_path):
-    path = tmp_path / "facegate.toml"
+@pytest.fixture(scope="module")
+def config(tmp_path_factory):
+    path = tmp_path_factory.mktemp("project") / "facegate.toml"
     path.write_text('dataset.format = "demo"\ndetectors.a.kind = "haar"\ndetectors.b.kind = "haar"')
     return load_config(path)
 
 
-def counted_out(values):
-    return np.mean([np.dot(signs, values) >= values.sum() for signs in product((1, -1), repeat=len(values))])
+def alone(evidence, groups):
+    return Sides(Side(evidence, groups), Side({}, groups))
 
 
-@given(VALUES)
-def test_the_chance_of_a_loss_is_that_of_counting_all_signs(values):
-    if values.sum() > 0:  # only exact ties can fall either way
-        untied = np.mean(
-            [np.dot(signs, values) > values.sum() for signs in product((1, -1), repeat=len(values))]
-        )
-        assert untied < chance_of(values) <= counted_out(values) + 1e-12
+@given(VALUES, st.integers(0, 9), st.integers(1, 1000))
+def test_damage_buys_no_allowance_for_chance(shares, place, damage):
+    worse = shares + damage * (np.arange(len(shares)) == place)
+    assert chance_allowance(worse, 3) <= chance_allowance(shares, 3)
 
 
-def test_it_agrees_with_the_sign_test_and_for_many_images_with_the_normal_distribution():
-    assert chance_of(np.repeat([1.0, -1, 0], [30, 10, 50])) == pytest.approx(stats.binom.cdf(10, 40, 0.5))
-    values = np.random.default_rng(0).normal(0.15, 1, 401)
-    assert chance_of(values) == pytest.approx(chance_of(_without_least(values)), rel=0.2)
-
-
-def _without_least(values):
-    return np.delete(values, np.abs(values).argmin())
-
-
-@pytest.mark.parametrize("heaped", [1, 10, 1000])
-def test_damage_on_a_few_images_buys_no_allowance(heaped):
-    values = np.random.default_rng(1).normal(0.6, 1, 40)
-    worse = values + np.repeat([heaped, 0], [3, 37])
-    assert chance_of(worse) <= 1.5 * chance_of(values) < 0.001
+def test_the_allowance_for_chance_is_the_standard_error_of_equal_models():
+    shares = np.random.default_rng(0).normal(0, 1, 4000)
+    assert chance_allowance(shares, 3) == pytest.approx(3 * np.sqrt(4000), rel=0.05)
 
 
 def test_the_bound_is_students_and_gains_alone_give_none():
     shares = np.random.default_rng(2).normal(0, 1, 30)
-    assert margin_95(shares) == pytest.approx(stats.t.ppf(0.95, 29) * stats.sem(shares) * 30, rel=0.002)
+    assert margin_of_error(shares) == pytest.approx(stats.t.ppf(0.95, 29) * stats.sem(shares) * 30)
+    assert margin_of_error(np.array([1.0, 0])) == pytest.approx(6.314, abs=0.001)
     assert upper_bound(-0.2, np.array([-0.2, 0, 0, 0, 0])) == 0
 
 
@@ -81,14 +70,14 @@ def test_the_bound_is_students_and_gains_alone_give_none():
 )
 def test_floors_chance_and_ceilings(config, drop, images, distortion, level, curve):
     case = Case(Curve("a", distortion), 0)
-    rules = rules_for(config, case.curve).model_copy(update={"metrics": ("area_iou", "b", "c", "d")})
+    rules = rules_for(config, case.curve).model_copy(update={"metrics": ("a", "b", "c", "d")})
     shares = np.repeat([drop / images, 0], [images, 40 - images])
 
     def evidence():
         return Evidence(
             compared=np.ones(40, bool),
             before=dict.fromkeys(rules.metrics, 0.4),
-            now=dict.fromkeys(rules.metrics, 0.4) | {"area_iou": 0.4 - drop},
+            now=dict.fromkeys(rules.metrics, 0.4) | {"a": 0.4 - drop},
             shares=dict.fromkeys(rules.metrics, shares),
         )
 
@@ -97,31 +86,85 @@ def test_floors_chance_and_ceilings(config, drop, images, distortion, level, cur
             evidence()
         return
     groups = Groups(faces_per_image=np.ones(40, int), unit_of_image=np.arange(40), groups=[])
-    assert decide_level(rules, case, evidence(), groups).verdict == level
-    assert decide_curve(rules, {case: evidence()}, groups).verdict == curve
+    checks = check_curve(rules, alone({case: evidence()}, groups))
+    for extent, verdict in ("level", level), ("curve", curve):
+        assert verdict_of([check for check in checks if check.scope.extent == extent]) == verdict
 
 
-@pytest.mark.parametrize(("clip", "verdict"), [("", "regressed"), ("door.mp4", "pass")])
-def test_the_frames_of_one_clip_are_one_piece_of_evidence(config, clip, verdict):
-    """One of ten faces is lost on each of 30 images, of 60."""
+def sides_of(levels, clips=None):
+    """Each level gives, per image, which of its ten faces the baseline finds and which the candidate."""
     faces = np.array([[20.0 * face, 0, 20 * face + 10, 10] for face in range(10)])
     rows = np.column_stack([faces, np.ones(10)])
+    count = len(next(iter(levels.values()))[0])
     samples = [
-        Sample(str(number), 200, 10, str(number), faces, faces[:0], load=None, clip=clip * (number < 30))
-        for number in range(60)
+        Sample(
+            str(number),
+            200,
+            10,
+            str(number),
+            faces,
+            faces[:0],
+            load=None,
+            clip=clips(number) if clips else "",
+        )
+        for number in range(count)
     ]
-    images = [
-        compare_image(sample, rows, score(sample, rows[1:] if number < 30 else rows))
-        for number, sample in enumerate(samples)
-    ]
-    case, groups = Case(Curve("a", "jpeg"), 40), group_faces(samples)
-    evidence = {case: compare(images, np.ones(60, bool), groups)}
-    assert decide_curve(rules_for(config, case.curve), evidence, groups).verdict == verdict
+    labelling, evidence, clean = given_labels(samples), {}, {}
+    for (distortion, level), (before, now) in levels.items():
+        images = [
+            compare_image(labelling, sample, rows[old], labelling.score(sample, rows[new]))
+            for sample, old, new in zip(samples, before, now, strict=True)
+        ]
+        clean = clean or compare(images, np.ones(count, bool), labelling.groups, {}).before
+        case = Case(Curve("a", distortion), level)
+        evidence[case] = compare(images, np.ones(count, bool), labelling.groups, clean)
+    return alone(evidence, labelling.groups)
+
+
+def verdict(config, sides, **changes):
+    rules = rules_for(config, Curve("a", "clean")).replace(**changes)
+    found = verdict_of([*check_curve(rules, sides), *check_release(rules, sides)])
+    return "inconclusive" if found != "regressed" and find_doubts(rules, sides.baseline) else found
+
+
+def finding(share, seed, images=400):
+    return np.random.default_rng(seed).permutation(images * 10).reshape(images, 10) < share * images * 10
+
+
+def test_only_a_retrained_model_gets_the_margin(config):
+    before = finding(0.8, 1)
+    assert verdict(config, sides_of({("clean", 0): (before, finding(0.78, 2))})) == "pass"
+    assert verdict(config, sides_of({("clean", 0): (before, finding(0.78, 1))})) == "regressed"
+    assert verdict(config, sides_of({("clean", 0): (before, finding(0.7, 2))})) == "regressed"
+
+
+def test_a_level_past_the_breaking_point_counts_only_if_it_is_listed_or_the_model_only_loses(config):
+    def levels(seed):
+        clean = finding(0.9, 1), finding(0.9, seed)
+        return sides_of({("clean", 0): clean, ("jpeg", 5): (finding(0.3, 1), finding(0.1, seed))})
+
+    assert verdict(config, levels(2), ladders=["jpeg"]) == "pass"
+    assert verdict(config, levels(2), ladders=[]) == "regressed"
+    assert verdict(config, levels(1), ladders=["jpeg"]) == "regressed"
+
+
+@pytest.mark.parametrize("videos", [1, 2])
+def test_a_loss_on_the_frames_of_a_few_videos_never_passes(config, videos):
+    levels = {("clean", 0): (finding(0.975, 1, 40), finding(0.888, 2, 40))}
+    assert verdict(config, sides_of(levels, lambda number: f"{number % videos}.mp4")) == "inconclusive"
+
+
+@given(st.integers(0, 20), st.floats(0, 1))
+@settings(max_examples=15)
+def test_further_losses_never_turn_a_failure_into_a_pass(config, seed, kept):
+    before, now = finding(0.8, 1, 60), finding(0.6, seed + 2, 60)
+    assert verdict(config, sides_of({("clean", 0): (before, now)})) == "regressed"
+    assert verdict(config, sides_of({("clean", 0): (before, now & finding(kept, 99, 60))})) == "regressed"
 
 
 @pytest.mark.parametrize("count", [1, 3, 7, 40])
 def test_shards_divide_the_matrix(config, count):
-    shards = [curves_of_shard(config, index, count) for index in range(1, count + 1)]
+    shards = [{case.curve for case in cases_of_shard(config, (index, count), "gate")} for index in range(1, count + 1)]
     assert sorted(curve for shard in shards for curve in shard) == sorted(config.matrix)
     sizes = [sum(len(config.matrix[curve]) for curve in shard) for shard in shards]
     assert max(sizes) - min(sizes) <= 21

@@ -20,6 +20,8 @@ LAYERS = [
     {"report"},
     {"plugin", "cli"},
 ]
+GATE = "facegate.evaluation.gate"
+STEPS = ["evidence", "rule", "measure", "outcome", "execution", "run"]
 HEIGHTS = {folder: height for height, layer in enumerate(LAYERS) for folder in layer}
 FILES = {
     ".".join(("facegate", *path.relative_to(ROOT).with_suffix("").parts)).removesuffix(".__init__"): path
@@ -68,10 +70,24 @@ def test_only_the_plugin_imports_pytest():
     assert {folder(module) for module in FILES if "pytest" in imports(module)} == {"plugin"}
 
 
-@pytest.mark.parametrize("name", ["compare", "evidence", "chance", "decide", "release", "cause"])
-def test_comparing_and_deciding_touch_no_file_or_process(name):
-    imported = {module.rpartition(".")[2] for module in imports(f"facegate.evaluation.gate.{name}")}
-    assert not imported & {"os", "pathlib", "subprocess", "files", "baselines", "runners", "inference"}
+def step(module):
+    """Of a module of the gate. Its single files are values that every step shares, apart from `run`."""
+    name = module.removeprefix(f"{GATE}.").partition(".")[0]
+    return STEPS.index(name) if name in STEPS else -1
+
+
+def test_each_step_of_the_gate_imports_only_from_earlier_ones():
+    in_gate = {module for module in FILES if module.startswith(f"{GATE}.")}
+    later = [
+        (one, other) for one in in_gate for other in in_gate & set(imports(one)) if step(other) > step(one)
+    ]
+    assert later == []
+
+
+@pytest.mark.parametrize("module", [module for module in FILES if module.startswith(f"{GATE}.rule.")])
+def test_the_rule_touches_no_file_or_process(module):
+    imported = {name.rpartition(".")[2] for name in imports(module)}
+    assert not imported & {"os", "pathlib", "subprocess", "baselines", "runners", "inference"}
 
 
 def test_the_core_does_not_name_the_study():

@@ -1,0 +1,110 @@
+"""A worker's part in a run: it takes tasks from the coordinator, and keeps the models that they need."""
+
+import time
+from collections.abc import Sequence
+from contextlib import nullcontext
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from ...baselines import StoredFiles
+from ...config import Case, Config, Curve
+from ...errors import USER_ERRORS, FacegateError
+from ...inference import Cache, DistortedImages, LiveSource, Position
+from ..measure import Measurement, Measurer, RecordedReferences, Task
+from ..rule import LAST_STAGE
+from .store import Claim
+
+_SECONDS_BETWEEN_CLAIMS = 0.02
+
+
+class Link(Protocol):
+    """What a worker needs of the `Coordinator`, which may be on another machine."""
+
+    def claim(self, worker: str, cases: list[Case]) -> Claim: ...
+
+    def add(self, measurement: Measurement) -> None: ...
+
+    def announce(self, worker: str, position: Position) -> None: ...
+
+    def baseline_files(self, curve: Curve) -> StoredFiles | None: ...
+
+
+class WorkerOptions(NamedTuple):
+    name: str
+    scratch: Path
+    cache: bool
+    threads: int | None
+    prove: bool
+    """Whether it runs every probe, because other machines take part."""
+
+
+class Worker:
+    """It keeps one model loaded at a time, beside a live reference if there is one."""
+
+    def __init__(self, config: Config, images: DistortedImages, link: Link, options: WorkerOptions) -> None:
+        self._config, self._images, self._link, self._options = config, images, link, options
+        self._cache = Cache(config, options.scratch, lasting=options.cache)
+        self._sources: dict[str, LiveSource] = {}
+        self._interrupted = False
+        references = RecordedReferences(config, link.baseline_files)
+        self._measurer = Measurer(config, images, self._cache, self._source, references, prove=options.prove)
+
+    def complete(self, cases: Sequence[Case]) -> None:
+        """Do those of the cases' tasks that no worker has taken, and wait for the others."""
+        while not self._interrupted:
+            claim = self._link.claim(self._options.name, list(cases))
+            if claim.task:
+                self._link.add(self._do(claim.task))
+            elif claim.waiting:
+                time.sleep(_SECONDS_BETWEEN_CLAIMS)
+            else:
+                return
+
+    def forget_failures(self) -> None:
+        for source in self._sources.values():
+            source.forget_failure()
+
+    def interrupt(self) -> None:
+        """From another thread: stop as soon as can be."""
+        self._interrupted = True
+        for source in list(self._sources.values()):
+            source.runner.interrupt()
+
+    def unload(self, *kept: str | None) -> None:
+        for name, source in self._sources.items():
+            if name not in kept:
+                source.runner.close()
+
+    def close(self) -> None:
+        self.unload()
+        self._cache.prune()
+
+    def _do(self, task: Task) -> Measurement:
+        self.unload(task.case.curve.detector, self._config.reference)
+        try:
+            with self._images.keeping() if self._config.reference else nullcontext():
+                measurement = self._measurer.measure(task)
+        except (*USER_ERRORS, OSError) as error:
+            measurement = Measurement(case=task.case, stage=LAST_STAGE, error=str(error))
+        inferences, notes = 0, []
+        for source in self._sources.values():
+            inferences, notes = inferences + source.inferences, notes + source.notes
+            source.inferences, source.notes = 0, []
+        return measurement.model_copy(update={"inferences": inferences, "notes": notes})
+
+    def _source(self, detector: str) -> LiveSource:
+        if detector not in self._sources:
+            self._sources[detector] = LiveSource(
+                self._config,
+                detector,
+                self._images,
+                self._cache,
+                threads=self._options.threads,
+                announce=self._announce,
+            )
+        return self._sources[detector]
+
+    def _announce(self, position: Position) -> None:
+        if self._interrupted:
+            raise FacegateError("the run was interrupted")
+        self._link.announce(self._options.name, position)

@@ -1,0 +1,98 @@
+"""A task, and what a worker tells the coordinator of it."""
+
+from typing import Any, Literal, NamedTuple
+
+from pydantic import Field
+
+from ...baselines import Header, ImageId
+from ...config import Case
+from ..evidence import Evidence, Groups
+from ..records import Array, Record
+from ..results import Probe, WorseImage
+
+
+class Task(NamedTuple):
+    case: Case
+    stage: int
+    """On how many images; see `sampling`."""
+
+
+class DatasetInfo(Record):
+    images: list[ImageId]
+    groups: Groups
+    anchor_groups: Groups | None = None
+    """Without labels, a candidate agrees with its anchor on other faces than with its baseline."""
+    oddities: list[str]
+
+
+class Observation(Record):
+    """The candidate by itself."""
+
+    header: Header
+    metrics: dict[str, float]
+    details: bytes
+    """What a baseline keeps of each image."""
+    boxes: int | None = None
+    """Without labels, how many it returned. Its metrics then depend on the reference, so none is kept."""
+    spread: dict[str, float] = Field(default_factory=dict)
+    found: Array | None = None
+    """Per face, if it ran on all the images."""
+    seconds_per_image: float | None = None
+    damage: Array | None = None
+    quality: list[tuple[float, int, int]] = Field(default_factory=list)
+    attachment: bytes = b""
+
+    def line(self, level: float) -> dict[str, Any]:
+        """As a baseline's JSON file has it."""
+        line: dict[str, Any] = {"level": level}
+        if self.boxes is None:
+            line |= {metric: round(value, 5) for metric, value in self.metrics.items()}
+        else:
+            line["boxes"] = self.boxes
+        if self.damage is not None:
+            line["damage"] = self.damage.mean(axis=0).round(2).tolist()
+        return line
+
+
+class Comparison(Record):
+    evidence: Evidence
+    anchor: Evidence | None = None
+    """Against the anchor, where that is another model than the baseline."""
+    worst_images: list[WorseImage] = Field(default_factory=list)
+    new_false_boxes: int = 0
+
+
+class Obstacle(Record):
+    """Why a level could not be compared with its baseline."""
+
+    verdict: Literal["no_baseline", "not_comparable", "error"]
+    cause: str
+    advice: str = ""
+    replaceable: bool = True
+    """Whether a recording may replace the baseline."""
+
+
+class BaselineInfo(Record):
+    detector: dict[str, Any]
+    levels: list[int | float]
+
+
+class Measurement(Record):
+    """It has an `error`, or else an `observation` and either a `comparison` or an `obstacle`."""
+
+    case: Case
+    stage: int
+    """See `sampling`."""
+    images: int = 0
+    error: str = ""
+    observation: Observation | None = None
+    comparison: Comparison | None = None
+    obstacle: Obstacle | None = None
+    baseline: BaselineInfo | None = None
+    dataset: DatasetInfo | None = None
+    """Each worker sends it with its first level of a detector."""
+    probes: list[Probe] = Field(default_factory=list)
+    inferences: int = 0
+    dataset_changes: list[str] = Field(default_factory=list)
+    """Since the baseline, in words."""
+    notes: list[str] = Field(default_factory=list)

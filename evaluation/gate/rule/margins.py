@@ -1,0 +1,130 @@
+"""How much equally good retrains differ, and how much of that a candidate is allowed."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from statistics import fmean
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from ...config import Case
+from ..evidence import DISPUTED, SURE, Difference, Evidence, Side
+from ..records import Record
+from .scopes import Extent, Scope
+
+Deviation = Annotated[float, Field(ge=0)]
+"""The standard deviation of two retrains' difference, beyond what the choice of images explains."""
+
+_RETRAINED = 0.04
+"""Seeds of one recipe each find over 10% of faces that another misses, and fewer where they are weaker."""
+_FALSE_BOXES_REPLACED = 0.1
+"""A retrain drops far more of the old false boxes than this, and a lower threshold drops none."""
+_FEWEST_FALSE_BOXES = 0.05
+"""Per image. Below it, retrains' differences no longer shrink in proportion."""
+
+
+class Spread(Record):
+    """What one distortion adds where it costs half of the faces, as a share of the clean recall."""
+
+    curve: Deviation
+    level: Deviation
+
+
+class Margins(Record):
+    source: Literal["default", "calibrated"]
+    common: Deviation
+    """Of recall at every level, as a share of the clean recall."""
+    distortions: dict[str, Spread] = Field(min_length=1)
+    factors: dict[str, Deviation]
+    """For what else is judged, by `subject_of`: how many times as much it varies as recall."""
+    false_boxes: dict[Extent, Deviation] = Field(min_length=3)
+    """As a share of their number."""
+
+    def spread_under(self, distortion: str) -> Spread:
+        """One that was never measured gets the middle one of those that were."""
+        known = sorted(self.distortions.values(), key=lambda spread: spread.curve)
+        return self.distortions.get(distortion, known[len(known) // 2])
+
+    def deviation(self, side: Side, scope: Scope, change: Difference, shares: dict[str, float]) -> float:
+        """In the metric's own unit. `shares` has the share of the full margin that each distortion gets."""
+        share = fmean(shares[case.curve.distortion] for case in scope.cases)
+        if change.metric.is_count:
+            return share * self.false_boxes[scope.extent] * false_box_scale(side, scope, change)
+        steepness: dict[str, float] = defaultdict(float)
+        for case in scope.cases:
+            steepness[case.curve.distortion] += steepness_at(side.evidence[case]) / len(scope.cases)
+        parts = [share * self.common]
+        for distortion, weight in steepness.items():
+            spread = self.spread_under(distortion)
+            own = spread.level if scope.extent == "level" else spread.curve
+            parts.append(shares[distortion] * weight * own)
+        clean = side.evidence[scope.cases[0]].clean.get(change.metric.name, change.before)
+        return clean * self.factors.get(subject_of(change), 1) * math.hypot(*parts)
+
+
+DEFAULT_MARGINS = Margins(
+    source="default",
+    common=0.016,
+    distortions={
+        "brightness": Spread(curve=0.035, level=0.09),
+        "contrast": Spread(curve=0.035, level=0.09),
+        "resolution": Spread(curve=0.065, level=0.09),
+        "box_blur": Spread(curve=0.065, level=0.09),
+        "gaussian_blur": Spread(curve=0.065, level=0.09),
+        "uniform_noise": Spread(curve=0.035, level=0.04),
+        "gaussian_noise": Spread(curve=0.035, level=0.04),
+        "jpeg": Spread(curve=0.035, level=0.04),
+    },
+    factors={"group": 2, "sure": 0.5, "disputed": 1.5},
+    false_boxes={"matrix": 0.18, "curve": 0.25, "level": 0.4},
+)
+"""The spreads of recall are those of six seeds of one small network, at 320 px. The rest are estimates."""
+
+
+def subject_of(change: Difference) -> str:
+    if not change.group:
+        return change.metric.name
+    return {SURE: "sure", DISPUTED: "disputed"}.get(change.group, "group")
+
+
+def steepness_at(level: Evidence) -> float:
+    """From 0 to 1. Retrains differ most where a distortion costs half of the faces."""
+    if not level.clean.get("recall"):
+        return 0
+    kept = min(max(level.before["recall"] / level.clean["recall"], 0), 1)
+    return 2 * math.sqrt(kept * (1 - kept))
+
+
+def false_box_scale(side: Side, scope: Scope, change: Difference) -> float:
+    clean = side.evidence[scope.cases[0]].clean.get(change.metric.name, 0)
+    if scope.extent == "matrix" or change.group:
+        clean = 0
+    return max(change.before, clean, _FEWEST_FALSE_BOXES)
+
+
+def share_gained(side: Side, cases: Sequence[Case], *, reverse: bool = False) -> float:
+    """The faces that only the candidate finds, as a share of those that the reference finds."""
+    levels = [side.evidence[case] for case in cases]
+    found = sum(int(level.counts[reverse].found.sum()) for level in levels if level.counts)
+    return sum(level.lost if reverse else level.gained for level in levels) / max(found, 1)
+
+
+def margin_shares(side: Side, *, reverse: bool = False) -> dict[str, float]:
+    """By distortion. Only gains earn a margin, so further damage never buys any."""
+    return {
+        distortion: min(share_gained(side, cases, reverse=reverse) / _RETRAINED, 1)
+        for distortion, cases in side.curves.items()
+    }
+
+
+def false_box_shares(side: Side) -> dict[str, float]:
+    """A lower threshold gains faces too. So false boxes get a margin only if some old ones are gone."""
+    shares = margin_shares(side)
+    for distortion, cases in side.curves.items():
+        counts = [counts for case in cases if (counts := side.evidence[case].counts)]
+        old = sum(before.false.sum() for before, _ in counts)
+        gone = sum((before.false - now.false).clip(min=0).sum() for before, now in counts)
+        if old:
+            shares[distortion] = min(shares[distortion], gone / old / _FALSE_BOXES_REPLACED)
+    return shares

@@ -1,0 +1,2 @@
+def dim(image, level):
+    return image // int(level)
