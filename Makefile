@@ -1,9 +1,7 @@
-# Each target sets up the environment that it needs. Only Python 3.11 or later has to be there.
-PYTHON ?= python3
+# Each target sets up the environment that it needs. Only the Python of .python-version has to be there.
+PYTHON ?= python$(shell cat .python-version)
 # The interpreter of a user's model, in one test. It may be as old as 3.9.
 MODEL_PYTHON ?= $(PYTHON)
-# Some packages publish their newest versions only for a newer Python than 3.11.
-NEWEST_PYTHON ?= $(shell $(PYTHON) .ci/newest_python.py)
 PYTEST = .venv/bin/pytest -n auto
 INSTALL = -m pip install --quiet --disable-pip-version-check
 export ORT_DISABLE_TELEMETRY ?= 1
@@ -26,8 +24,8 @@ photographs: .venv/installed
 test: .venv/installed .venv-model/installed
 	FACEGATE_OTHER_PYTHON="$(CURDIR)/.venv-model/bin/python" $(PYTEST) --dist worksteal $(ARGS)
 
-test-mxnet: .venv-mxnet/installed
-	.venv-mxnet/bin/pytest -n auto tests/mxnet $(ARGS)
+test-mxnet: .venv/installed .venv-mxnet/installed
+	PYTHONPATH="$(CURDIR)/.venv-mxnet" $(PYTEST) tests/mxnet $(ARGS)
 
 test-environments: export FACEGATE_OTHER_WHEELS = 1
 test-environments: .venv/installed .venv-opencv5/installed .venv-lowest/installed
@@ -35,12 +33,11 @@ test-environments: .venv/installed .venv-opencv5/installed .venv-lowest/installe
 	.venv-lowest/bin/pytest -n auto --dist worksteal tests/environments/test_other_onnxruntime.py tests/stored \
 	  tests/stories/test_gating.py tests/stories/test_neighbours.py tests/stories/test_report.py \
 	  tests/unit/test_config.py tests/unit/test_datasets_formats.py tests/unit/test_datasets_unlabelled.py \
-	  tests/unit/test_datasets_video.py tests/unit/test_datasets_colours.py tests/stories/test_cameras.py \
-	  -k "not avif" $(ARGS)
+	  tests/unit/test_datasets_video.py tests/unit/test_datasets_colours.py tests/stories/test_cameras.py $(ARGS)
 
 # What a user gets today: a wheel and no constraints. The environment is made anew, since "newest" moves.
 test-newest:
-	"$(NEWEST_PYTHON)" -m venv --clear .venv-newest
+	$(PYTHON) -m venv --clear .venv-newest
 	rm -rf build
 	.venv-newest/bin/python $(INSTALL) ".[heic,insightface,onnx,test,video]"
 	rm -rf build
@@ -74,14 +71,12 @@ lint: .venv/installed
 # Another numpy than ours, and no facegate.
 .venv-model/installed:
 	$(MODEL_PYTHON) -m venv .venv-model
-	.venv-model/bin/python $(INSTALL) "numpy<2.3"
+	.venv-model/bin/python $(INSTALL) "numpy<2.6"
 	touch $@
 
-# mxnet holds numpy under 2 and needs Python 3.11.
-.venv-mxnet/installed: pyproject.toml constraints-mxnet.txt
-	python3.11 -m venv .venv-mxnet
-	.venv-mxnet/bin/python $(INSTALL) --constraint constraints-mxnet.txt --editable ".[mxnet,onnx,test]"
-	$(call headless_if_needed,.venv-mxnet)
+# mxnet asks for a numpy that this Python cannot have, so it goes in without its dependencies.
+.venv-mxnet/installed: .venv/installed
+	.venv/bin/python $(INSTALL) --upgrade --no-deps --target .venv-mxnet mxnet==1.9.1
 	touch $@
 
 # Only the wheel, which PYTHONPATH puts in the place of ours.
@@ -90,13 +85,13 @@ lint: .venv/installed
 	touch $@
 
 # The lowest versions that pyproject.toml allows, after another build of onnxruntime.
-# That Pillow has no AVIF, and is older than pillow-heif asks for. insightface would bring a second onnxruntime.
+# insightface would bring a second onnxruntime.
 .venv-lowest/installed: pyproject.toml
-	python3.11 -m venv --clear .venv-lowest
+	$(PYTHON) -m venv --clear .venv-lowest
 	.venv-lowest/bin/python .ci/lowest.py > .venv-lowest/constraints.txt
-	.venv-lowest/bin/python $(INSTALL) --constraint .venv-lowest/constraints.txt onnxruntime-openvino
-	.venv-lowest/bin/python $(INSTALL) --constraint .venv-lowest/constraints.txt --editable ".[test,video]"
-	.venv-lowest/bin/python $(INSTALL) --constraint .venv-lowest/constraints.txt --no-deps insightface pillow-heif
+	.venv-lowest/bin/python $(INSTALL) --constraint .venv-lowest/constraints.txt onnxruntime-webgpu
+	.venv-lowest/bin/python $(INSTALL) --constraint .venv-lowest/constraints.txt --editable ".[heic,test,video]"
+	.venv-lowest/bin/python $(INSTALL) --constraint .venv-lowest/constraints.txt --no-deps insightface
 	$(call headless_if_needed,.venv-lowest)
 	touch $@
 

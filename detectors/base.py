@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, TypeAlias
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,10 +11,10 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInf
 
 from .guest.errors import DetectorError as DetectorError
 
-Image: TypeAlias = NDArray[np.uint8]
+type Image = NDArray[np.uint8]
 """(H, W, 3) RGB."""
 
-Detect: TypeAlias = Callable[[Image], np.ndarray]
+type Detect = Callable[[Image], np.ndarray]
 """Returns (N, 5) rows of x1, y1, x2, y2, score, in pixels. Width is x2 − x1."""
 
 

@@ -49,7 +49,7 @@ class Haar(Detector):
         return detect
 
 
-def _read_cascade(path: Path) -> "cv2.CascadeClassifier":
+def _read_cascade(path: Path) -> cv2.CascadeClassifier:
     """From memory: on Windows, OpenCV cannot open a path with letters outside the system's code page."""
     cascade = cv2.CascadeClassifier()
     if path.suffix != ".gz":

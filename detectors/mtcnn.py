@@ -78,7 +78,7 @@ class Mtcnn(MxnetDetector):
     def _proposals(self, network: Network, bgr: np.ndarray) -> np.ndarray:
         """(N, 9): box, score and regression, from every level of the pyramid."""
         height, width = bgr.shape[:2]
-        found = [np.empty((0, 9))]
+        found: list[np.ndarray] = [np.empty((0, 9))]
         scale = _SIDES[0] / self.min_size
         while min(height, width) * scale > _SIDES[0]:
             level = cv2.resize(bgr, (math.ceil(width * scale), math.ceil(height * scale)))
@@ -113,7 +113,7 @@ def _judged(network: Network, bgr: np.ndarray, boxes: np.ndarray, side: int, thr
     last = (bgr.shape[1] - 1, bgr.shape[0] - 1)
     clipped = np.hstack([np.maximum(boxes[:, :2], 0), np.minimum(boxes[:, 2:], last)])
     visible = np.flatnonzero((clipped[:, 2:] >= clipped[:, :2]).all(axis=1))
-    found = [np.empty((0, 9))]
+    found: list[np.ndarray] = [np.empty((0, 9))]
     for start in range(0, len(visible), _BATCH):
         chosen = visible[start : start + _BATCH]
         crops = np.stack([_crop(bgr, boxes[index], clipped[index], side) for index in chosen])

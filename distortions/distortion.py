@@ -4,13 +4,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from inspect import signature
-from typing import TypeAlias
 
 import numpy as np
 
 from .randomness import ArrayStore, Randomness
 
-Size: TypeAlias = tuple[int, int]
+type Size = tuple[int, int]
 """Width and height."""
 
 NO_FACES = np.empty((0, 4))

@@ -65,7 +65,7 @@ def _require_encoder() -> None:
         )
 
 
-def _encode(image: np.ndarray, crf: float) -> list["Packet"]:
+def _encode(image: np.ndarray, crf: float) -> list[Packet]:
     import av
 
     encoder = av.CodecContext.create(_ENCODER, "w")
@@ -80,7 +80,7 @@ def _encode(image: np.ndarray, crf: float) -> list["Packet"]:
     return encoder.encode(frame) + encoder.encode(None)
 
 
-def _decode(packets: list["Packet"]) -> np.ndarray:
+def _decode(packets: list[Packet]) -> np.ndarray:
     import av
 
     decoder = av.CodecContext.create("h264", "r")
@@ -89,7 +89,7 @@ def _decode(packets: list["Packet"]) -> np.ndarray:
     return _converted(frame, "rgb24").to_ndarray()
 
 
-def _converted(frame: "VideoFrame", pixel_format: str) -> "VideoFrame":
+def _converted(frame: VideoFrame, pixel_format: str) -> VideoFrame:
     from av.video.reformatter import Interpolation
 
     exact = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.BITEXACT

@@ -3,19 +3,13 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from threading import RLock
 
 import cv2
 from threadpoolctl import threadpool_limits
 
-LOADING = RLock()
-"""Held to read a model or an .npz file. That uses `ast`, which Python 3.11 cannot run in two threads."""
-
 
 def cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 @contextmanager

@@ -63,7 +63,7 @@ def _labels(set_name: str) -> Labelling:
 @lru_cache(maxsize=1500)
 def _scores(set_name: str, model: str, case: Case) -> list[ImageScore]:
     labelling, found = _labels(set_name), detections(set_name, model, case.curve.distortion, case.level)
-    return list(map(labelling.score, labelling.samples, found))
+    return list(map(labelling.score, labelling.samples, found, strict=False))
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ class Model:
     name: str
     damages: tuple[Damage, ...] = ()
 
-    def damaged(self, damage: Damage) -> "Model":
+    def damaged(self, damage: Damage) -> Model:
         return replace(self, damages=(*self.damages, damage))
 
     def score(self, case: Case, image: int) -> ImageScore:

@@ -51,7 +51,7 @@ def moment_planes(values: np.ndarray) -> np.ndarray:
 
     Each is multiplicative, so the planes of a product of neighbours are the products of their planes.
     """
-    planes = np.empty((5, *values.shape), np.float32)
+    planes: np.ndarray = np.empty((5, *values.shape), np.float32)
     np.abs(values, out=planes[0])
     np.square(values, out=planes[1])
     np.multiply(values, planes[0], out=planes[2])

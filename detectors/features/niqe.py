@@ -26,7 +26,7 @@ class NiqeModel:
     covariance: np.ndarray
 
     @classmethod
-    def fit(cls, images: Iterable[np.ndarray]) -> "NiqeModel | None":
+    def fit(cls, images: Iterable[np.ndarray]) -> NiqeModel | None:
         """A model of the sharpest blocks of each image; None with fewer than two different ones."""
         blocks = [np.empty((0, LENGTH))]
         for image in images:

@@ -52,7 +52,7 @@ class WindowMaps:
         self._blocks = hog_blocks(padded)
 
     @classmethod
-    def of(cls, grey: np.ndarray) -> "WindowMaps":
+    def of(cls, grey: np.ndarray) -> WindowMaps:
         """The maps of a whole uint8 image that is at least as large as a window."""
         return cls(cut(grey, 0, 0, *(side - side % CELL for side in grey.shape)))
 

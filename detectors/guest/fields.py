@@ -68,7 +68,7 @@ class Fields:
         return self._values[self._only(self._keys[_plain(name)])]
 
     def get(self, name: str) -> Any:
-        return self[name] if name in self else None  # noqa: SIM401
+        return self[name] if name in self else None
 
     def __str__(self) -> str:
         return f"{list(self._values)!r:.120}"

@@ -48,7 +48,7 @@ class Classifier:
         return file.getvalue()
 
     @classmethod
-    def read(cls, path: Path) -> "Classifier":
+    def read(cls, path: Path) -> Classifier:
         with (
             reading(existing(path), "a model from `facegate train`"),
             path.open("rb") as raw,

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
-from typing import Any, ClassVar, Literal, TypeAlias
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -16,8 +16,16 @@ from ..onnx.session import OnnxDetector, Session, onnx_libraries
 from ..weights import existing, finite, reading
 from .checkpoint import Checkpoint
 
-Network: TypeAlias = Callable[[dict[str, np.ndarray]], list[np.ndarray]]
+type Network = Callable[[dict[str, np.ndarray]], list[np.ndarray]]
 """Inputs by name -> the checkpoint's outputs, in order."""
+MXNET_INSTALL = "--no-deps mxnet==1.9.1 setuptools"
+"""Its last release asks for numpy 1, and imports `distutils`, which setuptools provides."""
+_GONE_FROM_NUMPY = (
+    *("Inf", "NAN", "NaN", "NINF", "PINF", "NZERO", "PZERO"),
+    *("alltrue", "in1d", "msort", "product", "round_", "sometrue", "trapz"),
+    *("mirr", "npv", "pmt", "ppmt", "pv", "rate"),
+)
+"""mxnet copies these names as it is imported. Nothing that runs a checkpoint uses them."""
 
 
 class MxnetDetector(OnnxDetector):
@@ -51,15 +59,19 @@ def import_mxnet(threads: int | None = None) -> Any:
     os.environ.setdefault("MXNET_SUBGRAPH_VERBOSE", "0")  # or it logs a line per image
     if threads:
         os.environ["MXNET_OMP_MAX_THREADS"] = str(threads)
-    np.__dict__.setdefault("bool", bool)  # mxnet uses this name, which numpy 1.24 to 1.26 lack
+    lent = [name for name in _GONE_FROM_NUMPY if name not in vars(np)]
+    np.__dict__.update(dict.fromkeys(lent))
     try:
         with warnings.catch_warnings(action="ignore"):  # of its own age, and nothing a user can act on
             return import_module("mxnet")
     except (ImportError, AttributeError, OSError) as error:
         raise DetectorError(
-            'runtime = "mxnet" needs mxnet 1.9.1 and numpy 1.x. Install facegate with the extra `mxnet`, '
-            f'or use runtime = "onnxruntime".\nCause: {error}'
+            f'runtime = "mxnet" needs `pip install {MXNET_INSTALL}`. '
+            f'Or use runtime = "onnxruntime".\nCause: {error}'
         ) from error
+    finally:
+        for name in lent:
+            delattr(np, name)
 
 
 def _symbol_json(checkpoint: Checkpoint) -> str:

@@ -25,7 +25,7 @@ class Size:
     def __str__(self) -> str:
         return f"{self.width}×{self.height}"
 
-    def rounded_up(self, multiple: int) -> "Size":
+    def rounded_up(self, multiple: int) -> Size:
         return Size(self.width + -self.width % multiple, self.height + -self.height % multiple)
 
     def cells(self, stride: int) -> int:

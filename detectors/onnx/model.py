@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from ..base import DetectorError
 from .framing import Size
 from .session import Session
 
-Outputs: TypeAlias = dict[str, np.ndarray]
+type Outputs = dict[str, np.ndarray]
 """Float32 arrays by name, in the file's order."""
 
 _FLOAT_TYPES = {"float": np.float32, "float16": np.float16}
@@ -64,7 +64,7 @@ class Model:
         if any(tensor.element_type not in _FLOAT_TYPES for tensor in self.inputs + self.outputs):
             raise self.unsupported("Its input and outputs are not all float or float16.")
 
-    def rewritten(self, content: bytes) -> "Model":
+    def rewritten(self, content: bytes) -> Model:
         """Another graph for the same file, run in the same way."""
         return Model(content, self.path, self._providers, self._threads)
 

@@ -51,7 +51,7 @@ class Baseline:
     """Per level, what the paired comparison needs of each image."""
     damage: list[list[list[float]]] = field(default_factory=list)
     """Of a user's distortion, per level in ascending order and per image; see `DistortedImages.damage`."""
-    anchor: "Baseline | None" = None
+    anchor: Baseline | None = None
     """An earlier model that candidates are held to as well. None where this one is the anchor itself."""
 
 

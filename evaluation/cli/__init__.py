@@ -54,7 +54,7 @@ class _Commands(click.Group):
 def _errors_as_statuses(ctx: click.Context) -> Iterator[None]:
     try:
         yield
-    except (click.ClickException, click.exceptions.Exit):
+    except click.ClickException, click.exceptions.Exit:
         raise
     except BrokenPipeError:  # as after `| head`; Python would try the pipe again when it exits
         sys.stdout = io.StringIO()

@@ -196,7 +196,7 @@ class _Examination:
                 ratios += ((drawn[:, 2:4] - drawn[:, :2]) / (labelled[:, 2:] - labelled[:, :2])).tolist()
         if len(ratios) < 3:
             return None
-        width, height = np.median(ratios, axis=0)
+        width, height = (np.median(column) for column in zip(*ratios, strict=True))
         if math.sqrt(width * height) >= _SMALLEST_FAIR_SCALE:
             return None
         return (

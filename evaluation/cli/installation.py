@@ -20,7 +20,7 @@ def installed_address() -> Address | None:
     """From the installer's direct_url.json. None if it names nothing that another machine could fetch."""
     try:
         origin = json.loads(metadata.distribution("facegate").read_text("direct_url.json") or "{}")
-    except (metadata.PackageNotFoundError, json.JSONDecodeError):
+    except metadata.PackageNotFoundError, json.JSONDecodeError:
         return None
     parts = urlsplit(origin.get("url", ""))
     if parts.scheme in ("", "file"):

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ...detectors import KINDS, detector_class
+from ...detectors.mxnet.runtime import MXNET_INSTALL
 from ...detectors.onnx.session import OnnxDetector
 from ..errors import FacegateError
 from ..files import read_text, repository_of, slug
@@ -78,6 +79,7 @@ def github_workflow(config_path: Path) -> Workflow:
         model_environment=environment,
         quoted_address=json.dumps(address.url if address else ""),
         package=f"facegate[{','.join(sorted(extras))}]" if extras else "facegate",
+        mxnet=MXNET_INSTALL if any(table.get("runtime") == "mxnet" for table in detectors.values()) else "",
         python_version=f"{sys.version_info.major}.{sys.version_info.minor}",
         one_environment=own_model or own_distortion,
         dependencies=dependencies,
@@ -145,9 +147,7 @@ def _needed_extras(config: Table) -> set[str]:
     extras = set()
     for table in _subtables(config, "detectors").values():
         kind, runtime = str(table.get("kind")), table.get("runtime", "onnxruntime")
-        if runtime == "mxnet":
-            extras.add("mxnet")
-        elif runtime == "onnxruntime" and kind in KINDS and issubclass(detector_class(kind), OnnxDetector):
+        if runtime == "onnxruntime" and kind in KINDS and issubclass(detector_class(kind), OnnxDetector):
             extras.add("onnx")
         if kind == "scrfd":
             extras.add("insightface")

@@ -3,13 +3,12 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
 
 from ..errors import FacegateError, nearest
 
-Model = TypeVar("Model", bound=BaseModel)
 Keys = tuple[str | int, ...]
 
 
@@ -28,7 +27,7 @@ class TomlText:
             place += ": " + ".".join(names)
         return FacegateError(f"{place}: {cause}")
 
-    def validate(self, model: type[Model], table: object, keys: Keys) -> Model:
+    def validate[Model: BaseModel](self, model: type[Model], table: object, keys: Keys) -> Model:
         try:
             return model.model_validate(table, context={"root": self.path.parent})
         except ValidationError as error:

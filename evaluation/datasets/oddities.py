@@ -15,7 +15,7 @@ class Oddities:
             self._counts[kind] += count
             self._first.setdefault(kind, example)
 
-    def extend(self, other: "Oddities") -> None:
+    def extend(self, other: Oddities) -> None:
         for kind, count in other._counts.items():
             self.add(kind, other._first[kind], count)
 

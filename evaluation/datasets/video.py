@@ -62,7 +62,7 @@ class Clip:
         with _opened(self.path) as container:
             return self._shown(_first_frame_from(container, time), number)
 
-    def _shown(self, decoded: "VideoFrame | None", number: int) -> Image:
+    def _shown(self, decoded: VideoFrame | None, number: int) -> Image:
         if decoded is None or decoded.is_corrupt:
             raise ValueError(f"frame {number} is missing or damaged")
         width, height = self.frame.stored
@@ -89,7 +89,7 @@ def read_clip(path: Path) -> Clip:
     return Clip(path, digest, modified, Frame((first.width, first.height), _orientation(first), hdr), times)
 
 
-def _orientation(frame: "VideoFrame") -> int:
+def _orientation(frame: VideoFrame) -> int:
     """The nearest of the eight, since a matrix may also scale, or turn by any angle."""
     side_data = frame.side_data.get("DISPLAYMATRIX")
     if side_data is None:
@@ -98,7 +98,7 @@ def _orientation(frame: "VideoFrame") -> int:
     return _ORIENTATIONS[max(_ORIENTATIONS, key=lambda candidate: matrix @ candidate)]
 
 
-def _frame_times(container: "InputContainer", start: int) -> tuple[int, ...]:
+def _frame_times(container: InputContainer, start: int) -> tuple[int, ...]:
     """A trimmed video keeps packets from before its `start`, which no player shows."""
     times = {start}
     for packet in container.demux(video=0):
@@ -108,7 +108,7 @@ def _frame_times(container: "InputContainer", start: int) -> tuple[int, ...]:
     return tuple(sorted(times))
 
 
-def _first_frame_from(container: "InputContainer", time: int) -> "VideoFrame | None":
+def _first_frame_from(container: InputContainer, time: int) -> VideoFrame | None:
     for frame in container.decode(video=0):
         if frame.pts is not None and frame.pts >= time:
             return frame
@@ -116,7 +116,7 @@ def _first_frame_from(container: "InputContainer", time: int) -> "VideoFrame | N
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator["InputContainer"]:
+def _opened(path: Path) -> Iterator[InputContainer]:
     try:
         import av
         from av.error import FFmpegError

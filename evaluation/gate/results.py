@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from pydantic import Field, ValidationError, model_validator
 
@@ -161,9 +161,6 @@ class Judged(Record):
         return self.verdict in FAILING
 
 
-Result = TypeVar("Result", bound=Judged)
-
-
 class CurveResult(Judged):
     """Its metrics are means over its levels."""
 
@@ -206,9 +203,6 @@ class ReleaseResult(Judged):
     recall_bound: float | None = None
     """With 95% confidence, the most that recall fell on any curve."""
     margin: Margin | None = None
-
-
-Row = TypeVar("Row", bound=CurveResult)
 
 
 class Timing(Record):
@@ -327,7 +321,7 @@ class Results(Record):
         causes = [*self.problems, *(row.message for row in (*self.releases, *self.judged) if row.failed)]
         return f"<Results: failed: {causes[0]}>" if causes else "<Results: passed>"
 
-    def settled(self) -> "Results":
+    def settled(self) -> Results:
         """With what each release's test found entered at the level or curve where it happened."""
         releases = {release.detector: release for release in self.releases if release.failed}
         return self.model_copy(
@@ -337,11 +331,11 @@ class Results(Record):
             }
         )
 
-    def with_problems(self, *problems: str) -> "Results":
+    def with_problems(self, *problems: str) -> Results:
         return self.model_copy(update={"problems": list(dict.fromkeys([*self.problems, *problems]))})
 
 
-def _blamed(row: Row, level: Level | None, release: ReleaseResult | None) -> Row:
+def _blamed[Row: CurveResult](row: Row, level: Level | None, release: ReleaseResult | None) -> Row:
     if release is None:
         return row
     place = row.distortion, level
@@ -386,6 +380,6 @@ def read_results(path: Path) -> Results:
         cause = f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}"
     except (ValueError, RecursionError) as error:
         cause = str(error)
-    except (KeyError, TypeError):
+    except KeyError, TypeError:
         cause = "it has no format number"
     raise FacegateError(f"{path} is damaged, or is not facegate's results.json: {cause}")

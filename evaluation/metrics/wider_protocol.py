@@ -21,7 +21,9 @@ def wider_average_precision(
 ) -> dict[str, float]:
     """Each setting's AP. Per image: (F, 4) faces, (N, 5) detections, and which of the faces count."""
     starts = np.cumsum([0, *map(len, faces)])
-    targets = np.concatenate([_targets(*image) for image in zip(faces, detections, starts[:-1], strict=True)])
+    targets = np.concatenate(
+        [_targets(*image) for image in zip(faces, detections, starts[:-1].tolist(), strict=True)]
+    )
     scores = np.concatenate([rows[:, 4] for rows in detections])
     if not len(scores):
         return dict.fromkeys(masks, 0.0)

@@ -35,7 +35,7 @@ class GateSession:
         self._thread_limit: ExitStack | None = None
 
     @staticmethod
-    def of(config: pytest.Config) -> "GateSession":
+    def of(config: pytest.Config) -> GateSession:
         if not hasattr(config.option, "facegate_config"):
             pytest.fail("facegate's plugin is switched off, so the gate cannot run", pytrace=False)
         session = config.pluginmanager.get_plugin("facegate-session")

@@ -68,7 +68,7 @@ def _read(folder: Path, name: str) -> bytes:
 def _hashes_in(results: bytes) -> dict[str, str]:
     try:
         hashes = json.loads(results).get("files")
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return {}
     return hashes if isinstance(hashes, dict) else {}
 

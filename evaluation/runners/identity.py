@@ -30,7 +30,7 @@ class HashedFile(NamedTuple):
     """The same in a checkout with CRLF. It describes the model, and the cache goes by `exact`."""
 
     @classmethod
-    def of(cls, name: str, path: Path) -> "HashedFile":
+    def of(cls, name: str, path: Path) -> HashedFile:
         exact = file_fingerprint(path)
         return cls(name, exact, text_fingerprint(path) or exact)
 

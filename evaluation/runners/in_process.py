@@ -3,16 +3,19 @@
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from threading import Lock
 
 import numpy as np
 
 from ...detectors import Detect
 from ...detectors.guest.errors import blamed_on_detector
 from ..config import DetectorEntry
-from ..threads import LOADING
 from .identity import Identity, identify_built_in
 from .inference import Inference, checked
 from .unlisted import Accesses
+
+_LOADING = Lock()
+"""Loading a runtime sets variables and warning filters, which all threads share."""
 
 
 class InProcessRunner:
@@ -27,7 +30,7 @@ class InProcessRunner:
 
     def load(self) -> None:
         if self._model is None:
-            with LOADING, blamed_on_detector():
+            with _LOADING, blamed_on_detector():
                 self._model = self._entry.settings.load(self._threads)
 
     def detect(self, images: Sequence[np.ndarray]) -> list[Inference]:

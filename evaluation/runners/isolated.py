@@ -143,7 +143,7 @@ class IsolatedRunner:
                 timer.start()
             send(process.input, request, images)
             reply, arrays = receive(process.output)
-        except (EOFError, OSError, ValueError):  # the last if its interpreter is not Python
+        except EOFError, OSError, ValueError:  # the last if its interpreter is not Python
             status = process.close()
             self.close()
             if late.is_set():

@@ -57,7 +57,7 @@ class Accesses(NamedTuple):
     written: frozenset[str] = frozenset()
     appended: frozenset[str] = frozenset()
 
-    def joined(self, other: "Accesses") -> "Accesses":
+    def joined(self, other: Accesses) -> Accesses:
         return Accesses(self.read | other.read, self.written | other.written, self.appended | other.appended)
 
 

@@ -9,7 +9,6 @@ from typing import Any, Self
 import numpy as np
 
 from ..errors import FacegateError
-from ..threads import LOADING
 
 
 class Arrays:
@@ -23,7 +22,7 @@ class Arrays:
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         try:
-            with LOADING, np.lib.npyio.NpzFile(io.BytesIO(data)) as file:
+            with np.lib.npyio.NpzFile(io.BytesIO(data)) as file:
                 return cls(**{name: _plain(file[name]) for name in file})
         except (ValueError, TypeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
             raise FacegateError(

@@ -46,7 +46,7 @@ class Findings:
             if (model, level) not in self._auprs:
                 self._auprs[model, level] = self.scores[level].aupr(model)
         values, influences = zip(*(self._auprs[model, level] for level in levels), strict=True)
-        return float(np.mean(values)), np.mean(influences, axis=0)
+        return float(np.mean(values)), np.stack(influences).mean(axis=0)
 
     def best_specific(self, descriptor: str, distortion: str) -> str | None:
         """Of the models trained on this distortion alone, the one with the best mean AUPR on it."""

@@ -29,7 +29,7 @@ class Patches(Arrays):
     wanted: np.ndarray
     """For hard negatives, (N, models): whose they are. Models share many, and each is kept once."""
 
-    def of_model(self, index: int) -> "Patches":
+    def of_model(self, index: int) -> Patches:
         rows = self.wanted[:, index]
         return Patches(self.features[rows], self.is_face[rows], self.scenes[rows], self.wanted[rows])
 

@@ -1,9 +1,8 @@
 """The paper's distortions, and the names of its 64 models."""
 
 from collections.abc import Iterable
-from typing import TypeAlias
 
-Level: TypeAlias = tuple[str, float]
+type Level = tuple[str, float]
 """A distortion and one of its levels."""
 
 CLEAN: Level = ("clean", 0)

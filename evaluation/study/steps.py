@@ -2,17 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
 from tqdm.contrib.concurrent import thread_map
 
 from ..files import write_atomically
 
-Key = TypeVar("Key")
 
-
-def run_steps(title: str, files: Mapping[Key, Path], make: Callable[[Key], bytes], jobs: int) -> None:
+def run_steps[Key](title: str, files: Mapping[Key, Path], make: Callable[[Key], bytes], jobs: int) -> None:
     """Write each file that is not there yet. A step has one thread, so `jobs` cannot change its result."""
     if missing := [key for key, file in files.items() if not file.exists()]:
         with threadpool_limits(1, user_api="blas"):

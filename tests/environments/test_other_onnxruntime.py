@@ -1,4 +1,4 @@
-"""facegate and insightface were installed after onnxruntime-openvino, and left it alone."""
+"""facegate and insightface were installed after onnxruntime-webgpu, and left it alone."""
 
 import base64
 import hashlib
@@ -12,12 +12,12 @@ from facegate.evaluation.gate.run import run_gate
 
 def test_its_files_are_as_they_were_installed():
     assert not list(metadata.distributions(name="onnxruntime"))
-    hashed = [file for file in metadata.files("onnxruntime-openvino") if file.hash]
+    hashed = [file for file in metadata.files("onnxruntime-webgpu") if file.hash]
     assert len(hashed) > 10
     for file in hashed:
         digest = hashlib.new(file.hash.mode, file.read_binary()).digest()
         assert base64.urlsafe_b64encode(digest).decode().rstrip("=") == file.hash.value
-    assert "OpenVINOExecutionProvider" in onnxruntime.get_available_providers()
+    assert "WebGpuExecutionProvider" in onnxruntime.get_available_providers()
 
 
 @pytest.mark.parametrize("kind", ["yunet", "scrfd"])
@@ -26,4 +26,4 @@ def test_the_gate_uses_it(assets, tmp_path, kind):
     config.write_text(f'dataset.format = "demo"\ndetectors.a.kind = "{kind}"\ndistortions.jpeg = [40]')
     results = run_gate(config, update=True)
     assert results.levels[0].metrics["recall"] == 1
-    assert "onnxruntime-openvino" in results.detectors["a"].identity["libraries"]
+    assert "onnxruntime-webgpu" in results.detectors["a"].identity["libraries"]

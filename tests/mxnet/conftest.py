@@ -1,4 +1,4 @@
-"""mxnet holds numpy under 2, so these tests run in an environment of their own and are absent elsewhere."""
+"""These tests need the wheel that `make test-mxnet` installs, and are absent without it."""
 
 from importlib.metadata import distributions
 

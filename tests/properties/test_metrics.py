@@ -155,7 +155,7 @@ def test_stored_detections_come_back_exactly_and_keep_their_area(dataset, seed):
     for _, _, found in dataset:
         found += np.random.default_rng(seed).random(found.shape) / 5
     kept = [on_grid(found) for _, _, found in dataset]
-    assert all(map(np.array_equal, unpack(pack(kept), len(kept)), kept))
+    assert all(map(np.array_equal, unpack(pack(kept), len(kept)), kept, strict=False))
     for (faces, ignored, found), rows in zip(dataset, kept, strict=True):
         assert (
             score_image(faces, ignored, rows, SIDE, SIDE).area

@@ -164,7 +164,10 @@ def test_further_losses_never_turn_a_failure_into_a_pass(config, seed, kept):
 
 @pytest.mark.parametrize("count", [1, 3, 7, 40])
 def test_shards_divide_the_matrix(config, count):
-    shards = [{case.curve for case in cases_of_shard(config, (index, count), "gate")} for index in range(1, count + 1)]
+    shards = [
+        {case.curve for case in cases_of_shard(config, (index, count), "gate")}
+        for index in range(1, count + 1)
+    ]
     assert sorted(curve for shard in shards for curve in shard) == sorted(config.matrix)
     sizes = [sum(len(config.matrix[curve]) for curve in shard) for shard in shards]
     assert max(sizes) - min(sizes) <= 21

@@ -123,12 +123,15 @@ def test_providers_are_refused_where_they_would_be_ignored(name):
 
 
 @pytest.mark.parametrize(
-    ("name", "module", "extra"),
-    [("scrfd", "insightface.model_zoo.scrfd", "insightface"), ("retinaface-mxnet", "mxnet", "mxnet")],
+    ("name", "module", "advice"),
+    [
+        ("scrfd", "insightface.model_zoo.scrfd", "the extra `insightface`"),
+        ("retinaface-mxnet", "mxnet", "--no-deps mxnet"),
+    ],
 )
-def test_a_missing_extra_says_how_to_install_it(assets, monkeypatch, name, module, extra):
+def test_a_missing_extra_says_how_to_install_it(assets, monkeypatch, name, module, advice):
     monkeypatch.setitem(sys.modules, module, None)
-    with pytest.raises(DetectorError, match=rf"the extra `{extra}`"):
+    with pytest.raises(DetectorError, match=advice):
         configured(name).load()
 
 

@@ -118,13 +118,15 @@ def test_without_an_address_the_first_step_fails_and_says_why(write, origin):
         (HAAR + "[distortions.door]\nchain = { h264 = [30] }", ["onnxruntime"], "facegate[onnx,video]"),
         ('[detectors.a]\nkind = "onnx"', [], "facegate[onnx]"),
         ('[detectors.a]\nkind = "scrfd"', [], "facegate[insightface,onnx]"),
-        ('[detectors.a]\nkind = "mtcnn"\nruntime = "mxnet"', [], "facegate[mxnet]"),
+        ('[detectors.a]\nkind = "mtcnn"\nruntime = "mxnet"', [], "facegate"),
         ('[detectors.a]\nkind = "yunet"\nruntime = "opencv"', [], "facegate"),
         ("distortions = 1\n[detectors]\na = 2\nb = { kind = [] }", [], "facegate"),
     ],
 )
 def test_it_has_the_extras_that_are_installed_or_needed(write, config, installed, package):
-    assert f'install "{package} @ ' in write(config, installed=installed).text
+    text = write(config, installed=installed).text
+    assert f'install "{package} @ ' in text
+    assert ("install --no-deps mxnet" in text) == ("mxnet" in config)
 
 
 @pytest.mark.parametrize(

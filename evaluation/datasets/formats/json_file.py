@@ -4,7 +4,7 @@ import codecs
 import re
 import sys
 from pathlib import Path
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any
 
 import msgspec
 import numpy as np
@@ -14,10 +14,10 @@ from ...files import read_bytes, read_text
 
 MAX_DEPTH = 200
 
-Number: TypeAlias = Annotated[float, msgspec.Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
+type Number = Annotated[float, msgspec.Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
 """Finite, also where it is written as a string."""
 
-Identifier: TypeAlias = int | float | str
+type Identifier = int | float | str
 
 _NOT_FINITE = re.compile(rb"(?<=[\s:,\[])(?:NaN|-?Infinity)(?=\s*[,\]}])")
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))

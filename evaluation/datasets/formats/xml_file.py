@@ -17,17 +17,17 @@ class Element:
     tag: str
     where: str
     attributes: dict[str, str]
-    children: list["Element"] = field(default_factory=list)
+    children: list[Element] = field(default_factory=list)
     pieces: list[str] = field(default_factory=list)
 
     @property
     def content(self) -> str:
         return "".join(self.pieces).strip()
 
-    def all(self, tag: str) -> list["Element"]:
+    def all(self, tag: str) -> list[Element]:
         return [child for child in self.children if child.tag == tag]
 
-    def descendants(self, tag: str) -> Iterator["Element"]:
+    def descendants(self, tag: str) -> Iterator[Element]:
         for child in self.children:
             if child.tag == tag:
                 yield child

@@ -97,7 +97,7 @@ class Difference:
     def standard_error(self) -> float:
         return float(standard_error(self.shares - self.shares.mean()))
 
-    def reversed(self) -> "Difference":
+    def reversed(self) -> Difference:
         """As if the candidate were the reference."""
         return Difference(self.metric, self.group, self.now, self.before, -self.shares)
 

@@ -16,7 +16,7 @@ from ..outcome import (
     rank,
     stale_files,
 )
-from ..results import Axis, CurveResult, DetectorInfo, LevelResult, Place, ReleaseResult, Result, Results
+from ..results import Axis, CurveResult, DetectorInfo, Judged, LevelResult, Place, ReleaseResult, Results
 from ..rule import DEVIATIONS
 from .consistency import Consistency
 from .recorder import Recorded, changes_of, record
@@ -108,7 +108,7 @@ class Conclusion:
         measurements = verdicts.measurements(*curves)
         recorded = self._record(curves)
 
-        def final(result: Result, covered: list[Measurement]) -> Result:
+        def final[Result: Judged](result: Result, covered: list[Measurement]) -> Result:
             result = as_recording(result, covered, self._options)
             is_written = any(one.case.curve in recorded.changed for one in covered)
             return result if is_written else not_recorded(result)

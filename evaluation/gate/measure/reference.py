@@ -40,7 +40,7 @@ class Reference:
     info: BaselineInfo
     baseline: Baseline | None
     """None for a live model."""
-    anchor: "Reference | None" = None
+    anchor: Reference | None = None
 
 
 class RecordedReferences:

@@ -12,10 +12,9 @@ from ..measure import DatasetInfo, Measurement
 from ..results import (
     CurveResult,
     GroupRecall,
+    Judged,
     LevelResult,
     ReleaseResult,
-    Result,
-    Row,
     Verdict,
     worst_verdict,
 )
@@ -169,12 +168,12 @@ def judge_release(
     return release
 
 
-def worst_result(results: Sequence[Result]) -> Result:
+def worst_result[Result: Judged](results: Sequence[Result]) -> Result:
     verdict = worst_verdict(result.verdict for result in results)
     return next(result for result in results if result.verdict == verdict)
 
 
-def _with_checks(result: Row, checks: Sequence[Check]) -> Row:
+def _with_checks[Row: CurveResult](result: Row, checks: Sequence[Check]) -> Row:
     whole = {
         check.difference.metric.name: check
         for check in checks
@@ -192,7 +191,7 @@ def _with_checks(result: Row, checks: Sequence[Check]) -> Row:
     )
 
 
-def _with_figures(result: Result, sides: Sides) -> Result:
+def _with_figures[Result: Judged](result: Result, sides: Sides) -> Result:
     """Those that come straight from the evidence."""
     levels, anchored = sides.baseline.evidence.values(), sides.anchor.evidence.values()
     names = list(next(iter(levels)).now)

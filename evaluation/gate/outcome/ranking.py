@@ -45,7 +45,7 @@ class Pooled(NamedTuple):
         false_per_face = np.cumsum(np.bincount(threshold, self.false_weights[counted])) / faces_per_image
         points = np.column_stack([recall, recall / (recall + false_per_face)]).round(4)
         kept = np.unique(np.linspace(0, len(points) - 1, _MOST_POINTS).round().astype(int))
-        return points[kept].tolist()
+        return [(recall, precision) for recall, precision in points[kept].tolist()]
 
 
 def pool(levels: Sequence[tuple[Boxes, np.ndarray]], groups: Groups) -> Pooled:

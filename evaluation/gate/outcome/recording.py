@@ -9,7 +9,7 @@ from ...config import Config, Curve
 from ...runners.identity import same_model
 from ..measure import Measurement, holds_as_anchor
 from ..options import Options
-from ..results import Judged, Result
+from ..results import Judged
 from .messages import paragraph
 
 HOW_TO_ACCEPT = (
@@ -26,7 +26,9 @@ class Plan(NamedTuple):
     """Why there are none, as the end of a sentence."""
 
 
-def as_recording(result: Result, measurements: Sequence[Measurement], options: Options) -> Result:
+def as_recording[Result: Judged](
+    result: Result, measurements: Sequence[Measurement], options: Options
+) -> Result:
     """A test's result in a run that records. `measurements` are of the levels that the test covers.
 
     It is "recorded" unless it stands in the way. Whether anything is written is settled when the run ends.
@@ -45,7 +47,7 @@ def as_recording(result: Result, measurements: Sequence[Measurement], options: O
     return result.replace(verdict="recorded", message="", advice="")
 
 
-def not_recorded(result: Result) -> Result:
+def not_recorded[Result: Judged](result: Result) -> Result:
     if result.verdict != "recorded":
         return result
     return result.replace(verdict="skipped", message="measured, but not recorded")

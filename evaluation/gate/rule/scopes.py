@@ -20,7 +20,7 @@ class Scope(NamedTuple):
             return "matrix"
         return "curve" if self.level is None else "level"
 
-    def only(self, cases: Sequence[Case]) -> "Scope":
+    def only(self, cases: Sequence[Case]) -> Scope:
         return self._replace(cases=cases)
 
 

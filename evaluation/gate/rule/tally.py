@@ -24,7 +24,7 @@ class Tally(NamedTuple):
     gains: int
 
     @classmethod
-    def of_counts(cls, changes: np.ndarray) -> "Tally":
+    def of_counts(cls, changes: np.ndarray) -> Tally:
         lost, gained = int(changes[changes > 0].sum()), -int(changes[changes < 0].sum())
         return cls(lost, gained, lost, gained)
 
