@@ -32,15 +32,15 @@ DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 @dataclass(frozen=True)
 class Recipe:
     seed: int
-    steps: int = 5000
+    steps: int = 3000
     changes_colour: bool = True
     share_of_photographs: float = 1
 
 
 RECIPES = {f"seed-{seed}": Recipe(seed) for seed in range(1, 9)} | {
     "no-colour-changes": Recipe(9, changes_colour=False),
-    "short-training": Recipe(10, steps=500),
-    "few-photographs": Recipe(11, steps=2500, share_of_photographs=0.15),
+    "short-training": Recipe(10, steps=400),
+    "few-photographs": Recipe(11, steps=1500, share_of_photographs=0.15),
 }
 
 

@@ -11,8 +11,8 @@ def covered_areas(
     Equal to counting in the paper's 0/1 matrices, but on the coarser grid that the boxes' edges draw.
     Pixels of ignore regions leave all three.
     """
-    boxes = np.concatenate([faces, detected[:, :4], ignored])
-    boxes = np.minimum(np.maximum(np.floor(boxes + 0.5), 0), (width, height, width, height)).astype(np.intp)
+    rounded: np.ndarray = np.floor(np.concatenate([faces, detected[:, :4], ignored]) + 0.5)
+    boxes: np.ndarray = rounded.clip(0, (width, height, width, height)).astype(np.intp)
     xs, ys = _edges(boxes[:, 0::2], width), _edges(boxes[:, 1::2], height)
     if not len(boxes):
         return 0, 0, 0

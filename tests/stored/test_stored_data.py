@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -74,7 +75,7 @@ def test_results_with_more_fields(tmp_path, name):
     for part in "levels", "releases":
         assert [row.verdict for row in getattr(results, part)] == [row["verdict"] for row in stored[part]]
     write_report(results, tmp_path)
-    assert "opencv" in (tmp_path / "summary.md").read_text(encoding="utf-8")
+    assert results.releases[0].detector in (tmp_path / "summary.md").read_text(encoding="utf-8")
 
 
 def test_stored_shards_are_merged():
@@ -85,7 +86,8 @@ def test_stored_shards_are_merged():
 
 
 @pytest.mark.parametrize("folder", [FORMAT_1, MORE_FIELDS], ids=lambda folder: folder.name)
-def test_old_baselines_gate_unchanged_and_are_recorded_anew_without_a_reason(tmp_path, folder):
+def test_old_baselines_gate_unchanged_and_are_recorded_anew_without_a_reason(tmp_path, folder, request):
+    request.addfinalizer(lambda: sys.modules.pop("weather", None))  # other tests have one of their own
     config = shutil.copytree(folder.parent, tmp_path / "stored") / folder.name / "facegate.toml"
     assert {row.verdict for row in run_gate(config, workers=1).judged} == {"pass"}
     assert run_gate(config, update=True, workers=1)

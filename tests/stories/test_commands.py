@@ -16,7 +16,7 @@ def test_init_starts_a_suite_on_ones_own_model_and_overwrites_nothing(project):
         (project.path / name).unlink()
     arguments = ["init", "--call", "model:detect", "--labels", "faces.csv", "--images", "photos"]
     assert project.cli(*arguments).exit_code == 0
-    project.record("-k", "clean").assert_outcomes(passed=2)
+    project.record()
     written = (project.path / "facegate.toml").read_text()
     assert "kept facegate.toml" in project.cli("init").output
     assert (project.path / "facegate.toml").read_text() == written

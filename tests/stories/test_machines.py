@@ -102,7 +102,7 @@ def test_shards_that_do_not_add_up_fail(recorded):
     assert "more than once" in refusal(first, "again", second)
     recorded.write("cut.json", (recorded.path / second).read_text()[:500])
     damaged = recorded.cli("report", first, "cut.json")
-    assert (damaged.exit_code, "cut.json is damaged" in damaged.output) == (2, True)
+    assert (damaged.exit_code, "cut.json is damaged" in damaged.output) == (1, True)
     recorded.run("--facegate-shard=1/2", "--facegate-report=part", "-k", "not 90")
     assert "only 2 of the matrix's 3" in refusal("part", second)
     recorded.model("pass  # another")

@@ -78,7 +78,7 @@ RUNS = {
         "regressed",
         "site: outdoors",
     ),
-    "inconclusive": (too_few_images, "is inconclusive", "images would settle it"),
+    "inconclusive": (too_few_images, "is inconclusive", "could settle it"),
     "error": (
         lambda project: gate(project, "1 / (image.shape[0] - 41)"),
         "because of an error",

@@ -87,7 +87,7 @@ def test_a_model_that_is_clearly_worse_stops_at_the_first_stage(large):
 
 
 def test_the_same_images_run_with_any_workers_or_shards(large):
-    large.model("if image.shape[0] < 80 and image.sum() % 25 == 0: return []")
+    large.model("if image.shape[0] < 80 and image.sum() % 50 == 0: return []")
     assert large.run("--facegate-quick", "--facegate-no-cache").ret == 1
     alone = large.results()
     assert FIRST_STAGE < alone["inferences"] < FULL

@@ -39,4 +39,4 @@ def test_from_a_first_comparison_to_an_accepted_regression(pytester, assets, mon
         assert result.ret == int("# exits with 1" in line), line
         if result.ret:
             result.stdout.fnmatch_lines(["*uniform_noise*regressed*"])
-    assert '"accepted": "Better on' in (pytester.path / "baselines/candidate/jpeg.json").read_text()
+    assert "Better on" in (pytester.path / "baselines/candidate/recording.md").read_text(encoding="utf-8")

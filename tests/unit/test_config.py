@@ -64,7 +64,7 @@ def load(tmp_path):
         ),
         ("[distortions.h264]\nchain = { h264 = [20] }", "line 6: distortions.h264: h264 is a built-in"),
         ("[gate]\ntolerence = 0.1", "line 7: gate.tolerence: unknown key; did you mean 'tolerance'?"),
-        ("[gate]\ntolerance = 2", 'line 7: gate.tolerance: 2 is not valid: it must be "auto" or a number'),
+        ("[gate]\ntolerance = 2", 'line 7: gate.tolerance: 2 is not valid: it must be "auto", "watch" or'),
         ("[gate]\ntolerance = nan", "nan is not valid"),
         ("[gate]\ntolerance = 0,05", "line 7"),
         (f'{RULE}{RULE}detector = "b"', "line 12: gate.require.detector: 'b' is not in this suite"),

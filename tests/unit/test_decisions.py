@@ -151,6 +151,8 @@ def test_a_level_past_the_breaking_point_counts_only_if_it_is_listed_or_the_mode
 @pytest.mark.parametrize("videos", [1, 2])
 def test_a_loss_on_the_frames_of_a_few_videos_never_passes(config, videos):
     levels = {("clean", 0): (finding(0.975, 1, 40), finding(0.888, 2, 40))}
+    assert verdict(config, sides_of(levels, lambda number: f"{number % videos}.mp4")) != "pass"
+    levels = {("clean", 0): (finding(0.9, 1, 40), finding(0.85, 2, 40))}
     assert verdict(config, sides_of(levels, lambda number: f"{number % videos}.mp4")) == "inconclusive"
 
 
