@@ -54,7 +54,7 @@ ALBUMENTATIONS = {
     "greyscale": lambda level: album.ColorJitter(twice(1), twice(1), twice(1 - level / 100), twice(0), p=1),
     "webp": lambda level: album.ImageCompression("webp", twice(level), p=1),
 }
-WITHOUT_A_PEER = ("low_light", "face_cover", "backlight", "h264")
+WITHOUT_A_PEER = ("low_light", "face_cover", "backlight", "h264", "close_up")
 
 
 def milliseconds(rivals: list[list[Callable[[], object]]]) -> list[float]:

@@ -15,7 +15,7 @@ type Image = NDArray[np.uint8]
 """(H, W, 3) RGB."""
 
 type Detect = Callable[[Image], np.ndarray]
-"""Returns (N, 5) rows of x1, y1, x2, y2, score, in pixels. Width is x2 − x1."""
+"""Returns rows that start with x1, y1, x2, y2, score, in pixels. Width is x2 − x1."""
 
 
 def _beside_config(path: Path, info: ValidationInfo) -> Path:
@@ -50,6 +50,11 @@ class Detector(Settings):
         """Distributions that the result depends on, besides numpy and OpenCV."""
         return []
 
-    @abstractmethod
     def load(self, threads: int | None = None) -> Detect:
-        """Build the model. `threads` limits its runtime's own pool; None leaves the runtime's default."""
+        """Build the model, for (N, 5) rows. `threads` limits its runtime's own pool, unless it is None."""
+        detect = self.load_with_points(threads)
+        return lambda image: np.ascontiguousarray(detect(image)[:, :5])
+
+    @abstractmethod
+    def load_with_points(self, threads: int | None = None) -> Detect:
+        """As `load`, but rows go on with x and y of each point that the model has. See `boxes.points_of`."""

@@ -1,5 +1,9 @@
-"""Box arithmetic that the adapters share. Rows start with x1, y1, x2, y2, then the score if there is one."""
+"""Box arithmetic that the adapters share.
 
+Rows start with x1, y1, x2, y2, then the score if there is one, then x and y of each of the face's points.
+"""
+
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
@@ -9,6 +13,34 @@ _BLOCK = 128
 
 def no_boxes() -> np.ndarray:
     return np.empty((0, 5))
+
+
+def points_of(rows: np.ndarray) -> np.ndarray:
+    """(N, K, 2), NaN where a point was not given. K is 0 for a detector without points.
+
+    Five points are the eye on the image's left, the other eye, the nose, the mouth's corner on the image's
+    left, and its other corner.
+    """
+    return rows[:, 5:].reshape(len(rows), (rows.shape[1] - 5) // 2, 2)
+
+
+def as_rows(boxes: np.ndarray, scores: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """From (N, 4) corners, (N,) scores and (N, K, 2) points."""
+    return np.column_stack([boxes, scores, points.reshape(len(points), 2 * points.shape[1])])
+
+
+def concatenate_rows(images: Sequence[np.ndarray]) -> np.ndarray:
+    """The rows of many images, filled up with NaN to the widest. An image with no face has five columns."""
+    found = [rows for rows in images if len(rows)]
+    if not found:
+        return np.empty((0, 5), images[0].dtype if len(images) else float)
+    width = max(rows.shape[1] for rows in found)
+    return np.concatenate([_widened(rows, width) for rows in found])
+
+
+def _widened(rows: np.ndarray, width: int) -> np.ndarray:
+    missing = width - rows.shape[1]
+    return np.pad(rows, ((0, 0), (0, missing)), constant_values=np.nan) if missing else rows
 
 
 def intersections(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -80,6 +112,12 @@ def decode(
     """(N, 4) corners from anchors: a centre moves by delta · size, and a size grows by exp(delta)."""
     deltas = deltas.astype(np.float64)
     return around(centres + deltas[:, :2] * sizes, np.exp(deltas[:, 2:]) * sizes, inclusive=inclusive)
+
+
+def decode_points(centres: np.ndarray, sizes: np.ndarray, deltas: np.ndarray) -> np.ndarray:
+    """(N, K, 2) from anchors and (N, 2K) deltas: each point lies delta · size from the centre."""
+    deltas = deltas.astype(np.float64).reshape(len(deltas), deltas.shape[1] // 2, 2)
+    return centres[:, None] + deltas * sizes[..., None, :]
 
 
 def centres_and_sizes(boxes: np.ndarray, *, inclusive: bool = False) -> tuple[np.ndarray, np.ndarray]:

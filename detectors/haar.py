@@ -28,7 +28,7 @@ class Haar(Detector):
         require_opencv_4("CascadeClassifier", 'kind = "haar"')
         return [existing(self.weights or Path(haarcascades, "haarcascade_frontalface_default.xml"))]
 
-    def load(self, threads: int | None = None) -> Detect:
+    def load_with_points(self, threads: int | None = None) -> Detect:
         [path] = self.weight_files()
         with reading(path, "an OpenCV cascade"):
             cascade = _read_cascade(path)

@@ -36,7 +36,7 @@ class Hog(Detector):
     def weight_files(self) -> list[Path]:
         return [existing(self.weights or SHIPPED / f"{self.descriptor}-{self.model}.npz")]
 
-    def load(self, threads: int | None = None) -> Detect:
+    def load_with_points(self, threads: int | None = None) -> Detect:
         from threadpoolctl import ThreadpoolController
 
         from .features.windows import CELL, HEIGHT, HOG_LENGTH, WIDTH, scan, to_grey

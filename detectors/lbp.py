@@ -27,7 +27,7 @@ class Lbp(Detector):
     def libraries(self) -> list[str]:
         return ["scikit-image"]
 
-    def load(self, threads: int | None = None) -> Detect:
+    def load_with_points(self, threads: int | None = None) -> Detect:
         from skimage.feature import Cascade
 
         [path] = self.weight_files()

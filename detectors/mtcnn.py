@@ -10,7 +10,7 @@ from pydantic import Field
 
 from .assets import RESEARCH_ONLY, Asset, fetch
 from .base import ConfigPath, Detect, Image
-from .boxes import around, centres_and_sizes, nms
+from .boxes import around, as_rows, centres_and_sizes, nms
 from .mxnet.checkpoint import read_checkpoint
 from .mxnet.runtime import MxnetDetector, Network
 from .onnx.session import Fraction
@@ -51,7 +51,7 @@ class Mtcnn(MxnetDetector):
             return [existing(self.weights / name) for name in _HASHES]
         return [fetch(asset) for asset in WEIGHTS]
 
-    def load(self, threads: int | None = None) -> Detect:
+    def load_with_points(self, threads: int | None = None) -> Detect:
         files = self.weight_files()
         networks = []
         symbol_files = [path for path in files if path.suffix == ".json"]
@@ -59,8 +59,7 @@ class Mtcnn(MxnetDetector):
         for symbol, params, side in zip(symbol_files, params_files, _SIDES, strict=True):
             checkpoint = read_checkpoint(symbol, params)
             with reading(params, "this stage of MTCNN"):
-                without_landmarks = checkpoint.outputs[-2:]
-                network = self.network(checkpoint.part(without_landmarks), threads)
+                network = self.network(checkpoint, threads)
                 network({"data": np.zeros((1, 3, side, side), np.float32)})
             networks.append(network)
         propose, refine, finish = networks
@@ -71,7 +70,7 @@ class Mtcnn(MxnetDetector):
             rows = _judged(refine, bgr, _squared(_regressed(rows)), _SIDES[1], self.thresholds[1])
             rows = nms(rows, 0.7, inclusive=True)
             rows = _judged(finish, bgr, _squared(_regressed(rows)), _SIDES[2], self.thresholds[2])
-            return nms(_regressed(rows), 0.7, inclusive=True, over="smaller")
+            return nms(_finished(rows), 0.7, inclusive=True, over="smaller")
 
         return detect
 
@@ -100,7 +99,14 @@ def _normalised(batch: np.ndarray) -> np.ndarray:
 
 def _regressed(rows: np.ndarray) -> np.ndarray:
     _, sizes = centres_and_sizes(rows, inclusive=True)
-    return np.column_stack([rows[:, :4] + rows[:, 5:] * np.tile(sizes, 2), rows[:, 4]])
+    return np.column_stack([rows[:, :4] + rows[:, 5:9] * np.tile(sizes, 2), rows[:, 4]])
+
+
+def _finished(rows: np.ndarray) -> np.ndarray:
+    """The landmarks are all x and then all y, in fractions of the box as it is before its regression."""
+    _, sizes = centres_and_sizes(rows, inclusive=True)
+    fractions = np.stack(np.split(rows[:, 9:], 2, axis=1), axis=2)
+    return as_rows(_regressed(rows)[:, :4], rows[:, 4], rows[:, None, :2] + fractions * sizes[:, None])
 
 
 def _squared(rows: np.ndarray) -> np.ndarray:
@@ -109,19 +115,22 @@ def _squared(rows: np.ndarray) -> np.ndarray:
 
 
 def _judged(network: Network, bgr: np.ndarray, boxes: np.ndarray, side: int, threshold: float) -> np.ndarray:
-    """(N, 9) for the boxes whose crops pass. They come back clipped, and the regression applies to that."""
+    """Box, score, regression and any landmarks, for the boxes whose crops pass.
+
+    They come back clipped, and the regression applies to that.
+    """
     last = (bgr.shape[1] - 1, bgr.shape[0] - 1)
     clipped = np.hstack([np.maximum(boxes[:, :2], 0), np.minimum(boxes[:, 2:], last)])
     visible = np.flatnonzero((clipped[:, 2:] >= clipped[:, :2]).all(axis=1))
-    found: list[np.ndarray] = [np.empty((0, 9))]
+    found: list[np.ndarray] = []
     for start in range(0, len(visible), _BATCH):
         chosen = visible[start : start + _BATCH]
         crops = np.stack([_crop(bgr, boxes[index], clipped[index], side) for index in chosen])
         batch = np.ascontiguousarray(crops.transpose(0, 3, 1, 2), np.float32)
-        regression, probability = network({"data": _normalised(batch)})
-        rows = np.column_stack([clipped[chosen], probability[:, 1], regression])
+        *landmarks, regression, probability = network({"data": _normalised(batch)})
+        rows = np.column_stack([clipped[chosen], probability[:, 1], regression, *landmarks])
         found.append(rows[probability[:, 1] > threshold])
-    return np.vstack(found)
+    return np.vstack(found) if found else np.empty((0, 9))
 
 
 def _crop(bgr: np.ndarray, box: np.ndarray, clipped: np.ndarray, side: int) -> np.ndarray:

@@ -42,7 +42,7 @@ class MxnetFace(MxnetDetector):
             )
         return [symbol_beside(existing(params)), params]
 
-    def load(self, threads: int | None = None) -> Detect:
+    def load_with_points(self, threads: int | None = None) -> Detect:
         symbol, params = self.weight_files()
         checkpoint = read_checkpoint(symbol, params)
         with reading(symbol, "mxnet-face's symbol"):

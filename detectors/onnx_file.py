@@ -44,7 +44,7 @@ class OnnxFile(OnnxDetector):
     def libraries(self) -> list[str]:
         return onnx_libraries(self.providers)
 
-    def load(self, threads: int | None = None) -> Detect:
+    def load_with_points(self, threads: int | None = None) -> Detect:
         from .onnx.graph import has_external_weights
 
         [path] = self.weight_files()

@@ -100,7 +100,7 @@ class Python(Detector):
 
         return cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
 
-    def load(self, threads: int | None = None) -> Detect:
+    def load_with_points(self, threads: int | None = None) -> Detect:
         """In this process, whatever `python` says. The gate gives it a process of its own."""
         model = UserModel(self.recipe())
         return lambda image: model([self.in_its_colours(image).copy()])[0]

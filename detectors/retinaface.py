@@ -6,7 +6,7 @@ import numpy as np
 
 from .assets import RESEARCH_ONLY, Asset, fetch
 from .base import ConfigPath, Detect, Image
-from .boxes import decode, nms
+from .boxes import as_rows, decode, decode_points, nms
 from .mxnet.checkpoint import read_checkpoint
 from .mxnet.runtime import MxnetDetector, symbol_beside
 from .onnx.session import Fraction
@@ -42,29 +42,30 @@ class RetinaFace(MxnetDetector):
             return [symbol_beside(existing(self.weights)), self.weights]
         return [fetch(asset) for asset in WEIGHTS]
 
-    def load(self, threads: int | None = None) -> Detect:
+    def load_with_points(self, threads: int | None = None) -> Detect:
         symbol, params = self.weight_files()
         checkpoint = read_checkpoint(symbol, params)
 
         def detect(image: Image) -> np.ndarray:
             outputs = network({"data": planes(image)})
-            probabilities, deltas = outputs[::2], outputs[1::2]  # each stride gives one of each
-            levels = zip(_ANCHOR_SIDES, probabilities, deltas, strict=True)
+            levels = zip(_ANCHOR_SIDES, outputs[::3], outputs[1::3], outputs[2::3], strict=True)
             rows = nms(np.vstack([self._candidates(*level) for level in levels]), self.nms, inclusive=True)
             rows[:, 2:4] += 1  # from the last pixel to its far edge, as the published predictions have it
             return rows
 
         with reading(params, "a RetinaFace checkpoint"):
-            without_landmarks = [name for index, name in enumerate(checkpoint.outputs) if index % 3 != 2]
-            network = self.network(checkpoint.part(without_landmarks), threads)
+            network = self.network(checkpoint, threads)
             detect(np.zeros((32, 32, 3), np.uint8))
         return detect
 
-    def _candidates(self, stride: int, probabilities: np.ndarray, deltas: np.ndarray) -> np.ndarray:
+    def _candidates(
+        self, stride: int, probabilities: np.ndarray, deltas: np.ndarray, landmarks: np.ndarray
+    ) -> np.ndarray:
         sides = np.array(_ANCHOR_SIDES[stride])
         scores = probabilities[0, len(sides) :]
         anchor, y, x = np.nonzero(scores >= self.score)
         chosen = deltas.reshape(len(sides), 4, *scores.shape[1:])[anchor, :, y, x]
         centres = np.column_stack([x, y]) * stride + _FIRST_CENTRE
         boxes = decode(centres, sides[anchor, None], chosen, inclusive=True)
-        return np.column_stack([boxes, scores[anchor, y, x]])
+        offsets = landmarks.reshape(len(sides), -1, *scores.shape[1:])[anchor, :, y, x]
+        return as_rows(boxes, scores[anchor, y, x], decode_points(centres, sides[anchor, None], offsets))

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from .assets import RESEARCH_ONLY, Asset, fetch, given
 from .base import ConfigPath, Detect, DetectorError, Image
+from .boxes import as_rows
 from .onnx.framing import Size
 from .onnx.scrfd import thick_enough
 from .onnx.session import Fraction, OnnxDetector, Session, onnx_libraries
@@ -40,7 +41,7 @@ class Scrfd(OnnxDetector):
     def libraries(self) -> list[str]:
         return ["insightface", *onnx_libraries(self.providers)]
 
-    def load(self, threads: int | None = None) -> Detect:
+    def load_with_points(self, threads: int | None = None) -> Detect:
         try:
             from insightface.model_zoo.scrfd import SCRFD
         except ImportError as error:
@@ -52,7 +53,10 @@ class Scrfd(OnnxDetector):
 
         def detect(image: Image) -> np.ndarray:
             image = thick_enough(image, Size(*smallest))
-            return model.detect(cv2.cvtColor(image, cv2.COLOR_RGB2BGR))[0].astype(np.float64)
+            rows, points = model.detect(cv2.cvtColor(image, cv2.COLOR_RGB2BGR))
+            if points is not None:
+                rows = as_rows(rows[:, :4], rows[:, 4], points)
+            return rows.astype(np.float64)
 
         with reading(path, "an SCRFD model"):
             # Given the file too, insightface would build further sessions that escape the provider checks.

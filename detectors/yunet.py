@@ -11,7 +11,7 @@ from .base import ConfigPath, Detect, Image
 from .boxes import no_boxes, ranked
 from .onnx.model import Model
 from .onnx.session import Fraction, OnnxDetector, onnx_libraries
-from .onnx.yunet import FAMILY, LEAST_SIDE, MOST_CANDIDATES, OUTPUTS, at_any_size
+from .onnx.yunet import FAMILY, LEAST_SIDE, MOST_CANDIDATES, OUTPUTS, POINT_OUTPUTS, at_any_size
 from .pixels import at_least
 from .weights import existing, finite, reading
 
@@ -24,7 +24,7 @@ WEIGHTS = Asset(
 
 
 class YuNet(OnnxDetector):
-    """Both runtimes give the same boxes; onnxruntime is the faster."""
+    """Both runtimes give the same boxes and points; onnxruntime is the faster."""
 
     runtime: Literal["onnxruntime", "opencv"] = "onnxruntime"
     score: Fraction = FAMILY.score
@@ -37,7 +37,7 @@ class YuNet(OnnxDetector):
     def libraries(self) -> list[str]:
         return onnx_libraries(self.providers) if self.runtime == "onnxruntime" else []
 
-    def load(self, threads: int | None = None) -> Detect:
+    def load_with_points(self, threads: int | None = None) -> Detect:
         [path] = self.weight_files()
         with reading(path, f"a YuNet model that {self.runtime} can run"):
             if self.runtime == "opencv":
@@ -60,7 +60,7 @@ class YuNet(OnnxDetector):
             _, faces = model.detect(bgr)
             if faces is None:
                 return no_boxes()
-            rows = faces[:, [0, 1, 2, 3, 14]].astype(np.float64)
+            rows = faces[:, [0, 1, 2, 3, 14, *range(4, 14)]].astype(np.float64)
             rows[:, 2:4] += rows[:, :2]
             finite([rows], path)
             return ranked(rows)
@@ -70,5 +70,5 @@ class YuNet(OnnxDetector):
     def _on_onnxruntime(self, path: Path, threads: int | None) -> Detect:
         from .onnx.yunet_graph import prepared
 
-        model = Model(prepared(path, OUTPUTS), path, self.providers, threads)
+        model = Model(prepared(path, OUTPUTS, POINT_OUTPUTS), path, self.providers, threads)
         return at_any_size(model, score=self.score, most_overlap=self.nms)

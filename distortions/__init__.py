@@ -7,6 +7,7 @@ import numpy as np
 from .catalogue import CLEAN, DEFAULTS, DISTORTIONS
 from .chain import Chain, Step, make_chain
 from .distortion import Distortion, DistortionError
+from .motion import Motion
 from .randomness import ArrayStore, Randomness
 
 __all__ = [
@@ -17,6 +18,7 @@ __all__ = [
     "Chain",
     "Distortion",
     "DistortionError",
+    "Motion",
     "Randomness",
     "Step",
     "distort",

@@ -113,7 +113,7 @@ _FURTHER = (
         "degrees anticlockwise",
         "turned onto a larger black canvas, labels as ellipses",
         bounds=(-180, 180),
-        move_boxes=geometry.rotate_boxes,
+        motion=geometry.rotation_motion,
     ),
     Distortion(
         "face_cover",
@@ -130,7 +130,16 @@ _FURTHER = (
         "each side to p%, by area averaging, centred on a black frame of the original size",
         bounds=(1, 100),
         neutral=100,
-        move_boxes=geometry.distance_boxes,
+        motion=geometry.distance_motion,
+    ),
+    Distortion(
+        "close_up",
+        geometry.close_up,
+        _grid(20, 100, 10),
+        "largest face, % of the frame's height",
+        "a crop of the image's shape about the tallest face, whose height is p% of the crop's",
+        motion=geometry.close_up_motion,
+        zooms=True,
     ),
     Distortion(
         "defocus",

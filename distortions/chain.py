@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .distortion import NO_FACES, Distortion, Size
+from .distortion import NO_FACES, Distortion
+from .motion import Motion, Size, scaling
 from .randomness import ArrayStore
 
 
@@ -17,6 +18,23 @@ class Step(NamedTuple):
 
     def level_at(self, chain_level: float) -> float:
         return chain_level if self.level is None else self.level
+
+    def motions(self, size: Size, chain_level: float, faces: np.ndarray) -> list[Motion]:
+        """To the pixels of the image that the step returns, which the next step works on."""
+        level = self.level_at(chain_level)
+        if self.distortion.scale_size is None:
+            return self.distortion.motions(size, level, faces)
+        return [scaling(size, self.distortion.scale_size(size, level))]
+
+    def follow(self, faces: np.ndarray, size: Size, chain_level: float) -> np.ndarray:
+        """The faces that the next step gets."""
+        for motion in self.motions(size, chain_level, faces):
+            faces = motion.boxes(faces)
+            if motion.crops:
+                faces = faces[(faces[:, 2:] > 0).all(axis=1) & (faces[:, :2] < motion.size).all(axis=1)]
+            if self.distortion.motion:
+                faces = faces.round(2)
+        return faces
 
     def definition(self) -> str:
         level = "at each level" if self.level is None else self.level
@@ -31,6 +49,19 @@ class Chain(Distortion):
 
     def uses_labels(self, level: float) -> bool:
         return any(step.distortion.uses_labels(step.level_at(level)) for step in self.steps)
+
+    def motions(self, size: Size, level: float, faces: np.ndarray = NO_FACES) -> list[Motion]:
+        """Follows the pixels, as each step rounds its size, then undoes any scaling of the whole image."""
+        motions: list[Motion] = []
+        zoom = np.ones(2)
+        for step in self.steps:
+            motions += step.motions(size, level, faces)
+            faces, next_size = step.follow(faces, size, level), motions[-1].size if motions else size
+            if step.distortion.scale_size is not None:
+                zoom *= np.divide(size, next_size)
+            size = next_size
+        width, height = np.maximum(np.rint(zoom * size), 1).astype(int).tolist()
+        return [*motions, scaling(size, (width, height))]
 
     def apply(
         self,
@@ -48,7 +79,7 @@ class Chain(Distortion):
             image = step.distortion.apply(
                 image, step.level_at(level), key=key, seed=seed, faces=faces, store=store
             )
-            faces, _ = _follow(step, faces, size, level)
+            faces = step.follow(faces, size, level)
         return image
 
 
@@ -65,36 +96,10 @@ def make_chain(name: str, *steps: Step) -> Chain:
         neutral=varied.neutral,
         lossless=all(step.distortion.is_identity(step.level_at(varied.neutral)) for step in steps),
         logarithmic=varied.logarithmic,
-        move_boxes=partial(_move_boxes, steps),
+        zooms=any(step.distortion.zooms for step in steps),
         libraries=partial(_libraries, steps),
         steps=steps,
     )
-
-
-def _follow(step: Step, boxes: np.ndarray, size: Size, level: float) -> tuple[np.ndarray, Size]:
-    """The boxes in the pixels of the image that the step returns, and that image's size."""
-    if step.distortion.scale_size is None:
-        return step.distortion.move_boxes(boxes, size, step.level_at(level))
-    scaled = step.distortion.scale_size(size, step.level_at(level))
-    return _scale_boxes(boxes, size, scaled), scaled
-
-
-def _move_boxes(
-    steps: tuple[Step, ...], boxes: np.ndarray, size: Size, level: float
-) -> tuple[np.ndarray, Size]:
-    """Follows the pixels, as each step rounds its size, then undoes any scaling of the whole image."""
-    zoom = np.ones(2)
-    for step in steps:
-        boxes, next_size = _follow(step, boxes, size, level)
-        if step.distortion.scale_size is not None:
-            zoom *= np.divide(size, next_size)
-        size = next_size
-    width, height = np.maximum(np.rint(zoom * size), 1).astype(int).tolist()
-    return _scale_boxes(boxes, size, (width, height)).round(2), (width, height)
-
-
-def _scale_boxes(boxes: np.ndarray, size: Size, scaled: Size) -> np.ndarray:
-    return boxes * np.tile(np.divide(scaled, size), 2)
 
 
 def _libraries(steps: tuple[Step, ...]) -> dict[str, str]:

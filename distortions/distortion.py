@@ -7,20 +7,14 @@ from inspect import signature
 
 import numpy as np
 
+from .motion import Motion, Size
 from .randomness import ArrayStore, Randomness
-
-type Size = tuple[int, int]
-"""Width and height."""
 
 NO_FACES = np.empty((0, 4))
 
 
 class DistortionError(Exception):
     """A distortion cannot run here, or on this image. The message is complete."""
-
-
-def _boxes_stay(boxes: np.ndarray, size: Size, level: float) -> tuple[np.ndarray, Size]:
-    return boxes, size
 
 
 @dataclass(frozen=True)
@@ -39,8 +33,10 @@ class Distortion:
     lossless: bool = True
     """Whether the neutral level gives back the very same pixels."""
     logarithmic: bool = False
-    move_boxes: Callable[[np.ndarray, Size, float], tuple[np.ndarray, Size]] = _boxes_stay
-    """Where the labels go, and the size of their frame, to which detections are scaled."""
+    motion: Callable[[Size, float, np.ndarray], Motion] | None = None
+    """If it moves the labels: where to, from the image's size, the level and the faces."""
+    zooms: bool = False
+    """Whether it crops about a face, so that a box which only stands for the faces does not do."""
     scale_size: Callable[[Size, float], Size] | None = None
     """If it scales the whole image, the new size. The labels stay in their frame."""
     libraries: Callable[[], dict[str, str]] = dict
@@ -56,6 +52,10 @@ class Distortion:
     def uses_labels(self, level: float) -> bool:
         """Whether the pixels depend on where the faces are."""
         return "faces" in self.inputs and not self.is_identity(level)
+
+    def motions(self, size: Size, level: float, faces: np.ndarray = NO_FACES) -> list[Motion]:
+        """What the labels go through, in order. Detections are scaled to the frame of the last."""
+        return [self.motion(size, level, faces)] if self.motion else []
 
     def sides(self, levels: Iterable[float]) -> list[list[float]]:
         """The levels from mild to harsh: one list, or two where they lie on both sides of the neutral one."""

@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from .distortion import Size
+from .motion import Motion, Size
 
 
 def scaled_size(size: Size, percent: float) -> Size:
@@ -27,34 +27,41 @@ def distance(image: np.ndarray, percent: float) -> np.ndarray:
     return cv2.copyMakeBorder(scene, top, spare_rows - top, left, spare_columns - left, cv2.BORDER_CONSTANT)
 
 
-def distance_boxes(boxes: np.ndarray, size: Size, percent: float) -> tuple[np.ndarray, Size]:
-    """Where `distance` takes the labels."""
+def distance_motion(size: Size, percent: float, faces: np.ndarray) -> Motion:
     scene = scaled_size(size, percent)
-    scale, shift = np.divide(scene, size), np.subtract(size, scene) // 2
-    return (boxes * np.tile(scale, 2) + np.tile(shift, 2)).round(2), size
-
-
-def _turn(size: Size, degrees: float) -> tuple[np.ndarray, np.ndarray, Size]:
-    """The matrix and shift that take a point to the turned image, and that image's size."""
-    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
-    matrix = np.array([[cos, sin], [-sin, cos]])
-    turned = np.ceil(np.abs(matrix) @ size - 1e-6)
-    return matrix, (turned - matrix @ size) / 2, (int(turned[0]), int(turned[1]))
+    return Motion(np.diag(np.divide(scene, size)), np.subtract(size, scene) // 2, size)
 
 
 def rotation(image: np.ndarray, degrees: float) -> np.ndarray:
     """Turns anticlockwise onto a black canvas that holds the whole image, so no face is cut off."""
-    matrix, shift, size = _turn((image.shape[1], image.shape[0]), degrees)
+    matrix, shift, size, _ = rotation_motion((image.shape[1], image.shape[0]), degrees)
     between_pixel_centres = np.column_stack([matrix, shift + matrix.sum(axis=1) / 2 - 0.5])
     return cv2.warpAffine(image, between_pixel_centres, size)
 
 
-def rotate_boxes(boxes: np.ndarray, size: Size, degrees: float) -> tuple[np.ndarray, Size]:
-    """Where `rotation` takes the labels, and the new width and height.
+def rotation_motion(size: Size, degrees: float, faces: np.ndarray | None = None) -> Motion:
+    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+    matrix = np.array([[cos, sin], [-sin, cos]])
+    turned = np.ceil(np.abs(matrix) @ size - 1e-6)
+    return Motion(matrix, (turned - matrix @ size) / 2, (int(turned[0]), int(turned[1])))
 
-    A face is taken to be the ellipse inside its box. Turning the corners would double a box's area at 45°.
-    """
-    matrix, shift, turned = _turn(size, degrees)
-    centres = (boxes[:, :2] + boxes[:, 2:]) / 2 @ matrix.T + shift
-    halves = np.sqrt(((boxes[:, 2:] - boxes[:, :2]) / 2) ** 2 @ (matrix**2).T)
-    return np.hstack([centres - halves, centres + halves]).round(2), turned
+
+def close_up(image: np.ndarray, percent: float, faces: np.ndarray) -> np.ndarray:
+    """Crops about the tallest face, until its height is `percent` of the crop's. No pixel is resampled."""
+    motion = close_up_motion((image.shape[1], image.shape[0]), percent, faces)
+    (left, top), (width, height) = -motion.shift, motion.size
+    return image[top : top + height, left : left + width].copy()
+
+
+def close_up_motion(size: Size, percent: float, faces: np.ndarray) -> Motion:
+    """The crop has the image's shape, is centred as far as the image allows, and never cuts that face."""
+    faces = faces.clip(0, size * 2)
+    faces = faces[(faces[:, 2:] > faces[:, :2]).all(axis=1)]
+    if not len(faces) or not percent:
+        return Motion(np.eye(2), np.zeros(2, int), size)
+    face = faces[(faces[:, 3] - faces[:, 1]).argmax()]
+    first, last = np.floor(face[:2]), np.ceil(face[2:])
+    share = min(100 * float(face[3] - face[1]) / size[1] / percent, 1)
+    sides = np.maximum(np.rint(np.multiply(size, share)), last - first)
+    corner = np.floor((first + last - sides) / 2).clip(0, size - sides)
+    return Motion(np.eye(2), -corner.astype(int), (int(sides[0]), int(sides[1])), crops=True)

@@ -23,6 +23,7 @@ LIST_KEYS = (
     "face_details",  # Amazon Rekognition
     "json_prediction",  # each item of the roboflow package's list
 )
+POINT_KEYS = ("landmarks", "keypoints", "kps", "landmark", "kpss")
 _SCORE_KEYS = (
     *("score", "scores", "confidence", "confidences", "conf", "prob", "probs", "probability"),
     "det_score",  # insightface
@@ -49,7 +50,7 @@ class Coordinates(NamedTuple):
 
 def _plain(key: Any) -> str:
     """The same for `bounding_box`, `boundingBox` and `BoundingBox`."""
-    return re.sub(r"[ _-]", "", str(key)).lower()
+    return str(key).replace(" ", "").replace("_", "").replace("-", "").lower()
 
 
 class Fields:
@@ -72,6 +73,10 @@ class Fields:
 
     def __str__(self) -> str:
         return f"{list(self._values)!r:.120}"
+
+    def names(self) -> list[str]:
+        """In lower case and without underscores."""
+        return list(self._keys)
 
     def one_of(self, names: Sequence[str]) -> str | None:
         """The one of these names that holds something other than text."""
@@ -125,11 +130,12 @@ def fields_of(item: Any) -> Fields | None:
     """None for what has no named parts, such as a number, a list or a tensor."""
     if isinstance(item, Mapping):  # first, as insightface's Face is one that has every attribute
         return Fields(item)
-    if hasattr(getattr(item, "boxes", None), "xyxy"):  # Ultralytics' Results
-        item = item.boxes
+    is_ultralytics = hasattr(getattr(item, "boxes", None), "xyxy")  # its Results
+    boxes = item.boxes if is_ultralytics else item
     for score in ("conf", "confidence"):  # Ultralytics' Boxes, and supervision's Detections
-        if hasattr(item, "xyxy") and hasattr(item, score):
-            return Fields({"xyxy": item.xyxy, "score": getattr(item, score)})
+        if hasattr(boxes, "xyxy") and hasattr(boxes, score):
+            return Fields({"xyxy": boxes.xyxy, "score": getattr(boxes, score), **_points_beside_boxes(item)})
+    item = boxes
     if isinstance(item, Sequence) or hasattr(item, "shape") or hasattr(item, "__array__"):
         return None
     if dataclasses.is_dataclass(item):
@@ -139,6 +145,13 @@ def fields_of(item: Any) -> Fields | None:
     # An attribute of None may be of another task, as `boxes` is in Ultralytics' result for rotated ones.
     given = {name: value for name, value in attributes.items() if value is not None}
     return Fields(given) if given else None
+
+
+def _points_beside_boxes(item: Any) -> dict[str, Any]:
+    """supervision keeps what it has no attribute for in `data`."""
+    data = getattr(item, "data", None)
+    data = data if isinstance(data, Mapping) else {}
+    return {key: getattr(item, key, data.get(key)) for key in POINT_KEYS}
 
 
 def _is_named_like_a_score(key: Any, value: Any) -> bool:

@@ -35,13 +35,12 @@ CORNERS_OR_SIDES = Ambiguity(
 
 
 def corners(rows: np.ndarray, layout: Layout, normalized: bool, image: np.ndarray) -> np.ndarray:
-    """Rows in any layout as x1, y1, x2, y2, score in pixels."""
+    """Rows in any layout as x1, y1, x2, y2, score in pixels. Further columns stay as they are."""
+    rows = rows.copy()
     if layout == "yxyx":
-        rows = rows[:, [1, 0, 3, 2, 4]]
+        rows[:, :4] = rows[:, [1, 0, 3, 2]]
     elif layout == "trbl":
-        rows = rows[:, [3, 0, 1, 2, 4]]
-    else:
-        rows = rows.copy()
+        rows[:, :4] = rows[:, [3, 0, 1, 2]]
     if layout == "xywh":
         rows[:, 2:4] += rows[:, :2]
     elif layout == "cxcywh":
@@ -59,10 +58,16 @@ def without_placeholder(rows: np.ndarray, image: np.ndarray) -> np.ndarray:
     return rows[~(is_whole & (rows[:, 4] == 0))]
 
 
+def look_like_fractions(values: np.ndarray, image: np.ndarray) -> bool:
+    """Fractions reach a little beyond 0..1 where a face is cut off."""
+    is_large = min(image.shape[:2]) >= _LEAST_SIDE_FOR_PIXELS
+    return bool(is_large and (np.abs(values) < 2).all() and (values % 1).any())
+
+
 def refuse_fractions(rows: np.ndarray, image: np.ndarray) -> None:
-    """Of corners that should be pixels. Fractions reach a little beyond 0..1 where a face is cut off."""
+    """Of corners that should be pixels."""
     values = rows[:, :4]
-    if min(image.shape[:2]) >= _LEAST_SIDE_FOR_PIXELS and (np.abs(values) < 2).all() and (values % 1).any():
+    if look_like_fractions(values, image):
         raise DetectorError(
             f"returned only boxes within two pixels of the image's corner, as {values[0].round(2).tolist()}; "
             "if its coordinates are fractions of the image's sides, set normalized = true"

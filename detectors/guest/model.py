@@ -11,7 +11,8 @@ import numpy as np
 from .errors import DetectorError
 from .importing import build_callable
 from .layouts import Layout, corners, refuse_fractions, refuse_inverted, without_placeholder
-from .results import read_result
+from .points import in_pixels
+from .results import Rows, read_result
 
 
 class Recipe(NamedTuple):
@@ -23,7 +24,7 @@ class Recipe(NamedTuple):
     batched: bool
     score_column: int | None
     layout: Layout | None
-    """None leaves the coordinates as they come, and adds a column that is 1 if they are named corners."""
+    """None leaves the coordinates as they come, with a last column that is 1 if they are named corners."""
     normalized: bool
     layout_is_stated: bool = True
     """False if the layout is only the default."""
@@ -33,9 +34,11 @@ class UserModel:
     def __init__(self, recipe: Recipe) -> None:
         self._recipe = recipe
         self._function = build_callable(recipe.call, Path(recipe.folder), recipe.params)
+        self.unread_points = ""
+        """Why points first could not be read. Their boxes are read all the same."""
 
     def __call__(self, images: Sequence[np.ndarray]) -> list[np.ndarray]:
-        """Per image, rows of x1, y1, x2, y2, score. The images are the model's to overwrite."""
+        """Per image, rows of x1, y1, x2, y2, score and any points. The model may overwrite the images."""
         results = self._batch(images) if self._recipe.batched else [self._function(image) for image in images]
         return [self._rows(result, image) for result, image in zip(results, images)]
 
@@ -62,7 +65,9 @@ class UserModel:
         values = rows.values
         if not rows.have_scores():
             values = np.column_stack([values, np.ones(len(values))])
-        values = without_placeholder(values, image)
+        values = without_placeholder(np.column_stack([values, self._point_columns(rows, image)]), image)
+        if not len(values):
+            values = values[:, :5]
         if recipe.layout is None:
             return np.column_stack([values, np.full(len(values), rows.are_corners)])
         layout = "xyxy" if rows.are_corners else recipe.layout
@@ -71,3 +76,14 @@ class UserModel:
             refuse_fractions(boxes, image)
         refuse_inverted(boxes, layout)
         return boxes
+
+    def _point_columns(self, rows: Rows, image: np.ndarray) -> np.ndarray:
+        problem = rows.unread_points
+        if rows.points is not None:
+            try:
+                points = in_pixels(rows.points, self._recipe.normalized, image)
+                return points.reshape(len(points), -1)
+            except DetectorError as error:
+                problem = str(error)
+        self.unread_points = self.unread_points or problem
+        return np.empty((len(rows.values), 0))

@@ -48,7 +48,10 @@ def serve(requests: IO[bytes], replies: IO[bytes], load: Callable[[dict[str, Any
                     assert model
                     start = time.perf_counter()
                     arrays = model(images)
-                    reply = {"seconds": time.perf_counter() - start}
+                    reply = {
+                        "seconds": time.perf_counter() - start,
+                        "unread_points": model.unread_points if isinstance(model, UserModel) else "",
+                    }
         except DetectorError as error:
             reply, arrays = {"error": str(error)}, []
         opened = watcher.take()

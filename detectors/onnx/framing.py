@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from ..base import Image
+from ..boxes import as_rows, points_of
 
 Colour = tuple[int, int, int]
 """Red, green and blue."""
@@ -45,9 +46,9 @@ class Frame:
 
     def to_image(self, rows: np.ndarray) -> np.ndarray:
         """Rows in the frame's pixels as rows in the image's."""
-        corners = rows[:, :4] - [self.left, self.top, self.left, self.top]
-        corners /= [self.scale_x, self.scale_y, self.scale_x, self.scale_y]
-        return np.column_stack([corners, rows[:, 4]])
+        origin, scale = [self.left, self.top], [self.scale_x, self.scale_y]
+        corners = (rows[:, :4] - np.tile(origin, 2)) / np.tile(scale, 2)
+        return as_rows(corners, rows[:, 4], (points_of(rows) - origin) / scale)
 
 
 def fitted(image: Image, size: Size) -> Size:

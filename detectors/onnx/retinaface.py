@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from ..base import Detect, Image
-from ..boxes import decode, nms, ranked
+from ..boxes import as_rows, decode, decode_points, nms, ranked
 from ..pixels import planes
 from .family import Family, Options
 from .framing import Size, fitted, framed
@@ -34,7 +34,7 @@ def _recognises(model: Model) -> bool:
 def _load(model: Model, options: Options) -> Detect:
     size = model.required_size(options.input_size)
     multiple = 1 if size or model.runs_at(_ODD_SIZE) else max(_ANCHOR_SIDES_BY_STRIDE)
-    offsets, probabilities = _output_names(model, size or _ODD_SIZE.rounded_up(multiple))
+    offsets, probabilities, landmarks = _output_names(model, size or _ODD_SIZE.rounded_up(multiple))
 
     def detect(image: Image) -> np.ndarray:
         scaled = fitted(image, size) if size else Size.of(image)
@@ -44,8 +44,10 @@ def _load(model: Model, options: Options) -> Detect:
         scores = outputs[probabilities][0, :, _FACE]
         likely = scores >= options.score
         anchors = _anchors(padded)[likely]
-        boxes = decode(anchors[:, :2], anchors[:, 2:], outputs[offsets][0, likely] * _VARIANCES)
-        rows = nms(np.column_stack([boxes, scores[likely]]), options.nms, inclusive=True)
+        centres, sides = anchors[:, :2], anchors[:, 2:]
+        boxes = decode(centres, sides, outputs[offsets][0, likely] * _VARIANCES)
+        points = decode_points(centres, sides * _VARIANCES[0], outputs[landmarks][0, likely])
+        rows = nms(as_rows(boxes, scores[likely], points), options.nms, inclusive=True)
         return ranked(frame.to_image(rows))
 
     return detect
@@ -62,19 +64,19 @@ def _anchors(size: Size) -> np.ndarray:
     return np.vstack(levels)
 
 
-def _output_names(model: Model, size: Size) -> tuple[str, str]:
-    """Of the offsets and the probabilities. Exports name and order them in many ways."""
+def _output_names(model: Model, size: Size) -> tuple[str, str, str]:
+    """Of the offsets, the probabilities and the landmarks. Exports name and order them in many ways."""
     outputs = model.run_blank(size)
     anchors = len(_anchors(size))
     name_by_shape = {array.shape: name for name, array in outputs.items()}
     shapes = [(1, anchors, columns) for columns in (_OFFSETS, _PROBABILITIES, _LANDMARKS)]
     if set(shapes) != set(name_by_shape):
         raise model.unsupported(f"At {size}, RetinaFace would give {anchors} rows in each output.")
-    offsets, probabilities, _landmarks = (name_by_shape[shape] for shape in shapes)
+    offsets, probabilities, landmarks = (name_by_shape[shape] for shape in shapes)
     model.require_probabilities(probabilities, outputs[probabilities])
     if (outputs[offsets][..., 2:] > outputs[offsets][..., :2]).all():
         raise model.unsupported("Its boxes are corners, where RetinaFace's are offsets from its anchors.")
-    return offsets, probabilities
+    return offsets, probabilities, landmarks
 
 
 FAMILY = Family("RetinaFace", score=0.6, nms=0.4, recognises=_recognises, load=_load)

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from ..base import Detect, Image
-from ..boxes import nms, ranked
+from ..boxes import as_rows, decode_points, nms, ranked
 from ..pixels import at_least, planes
 from .family import Family, Options
 from .framing import Frame, Size
@@ -29,7 +29,8 @@ class _Level:
     anchors_per_cell: int
     scores: str
     distances: str
-    """This and `scores` are names of outputs."""
+    points: str | None
+    """This, `distances` and `scores` are names of outputs."""
 
 
 _THREE_LEVELS = _Pyramid((8, 16, 32), anchors_per_cell=2)
@@ -66,7 +67,11 @@ def _candidates(model: Model, image: Image, size: Size, levels: list[_Level], sc
         y, x = np.divmod(anchors // level.anchors_per_cell, math.ceil(size.width / level.stride))
         left, top, right, bottom = outputs[level.distances].reshape(-1, 4)[anchors].T
         boxes = np.column_stack([x - left, y - top, x + right, y + bottom]) * level.stride
-        found.append(np.column_stack([boxes, scores[anchors]]))
+        deltas = np.empty((len(anchors), 0))
+        if level.points:
+            deltas = outputs[level.points].reshape(len(scores), -1)[anchors]
+        points = decode_points(np.column_stack([x, y]), np.ones(2), deltas) * level.stride
+        found.append(as_rows(boxes, scores[anchors], points))
     return frame.to_image(np.vstack(found))
 
 
@@ -81,12 +86,17 @@ def _levels(model: Model, size: Size) -> list[_Level]:
             raise model.unsupported(f"At {size}, SCRFD would have exactly one output of {list(shape)}.")
         return names[0]
 
+    # Key points have whichever even number of columns the scores and the distances do not.
+    widths = {array.shape[-1] for array in outputs.values()} - {1, 4}
+    point_values = widths.pop() if len(widths) == 1 and min(widths) % 2 == 0 else None
+
     levels = []
     for stride in pyramid.strides:
         anchors = size.cells(stride) * pyramid.anchors_per_cell
         scores, distances = output_of_shape(anchors, 1), output_of_shape(anchors, 4)
         model.require_probabilities(scores, outputs[scores])
-        levels.append(_Level(stride, pyramid.anchors_per_cell, scores, distances))
+        points = output_of_shape(anchors, point_values) if point_values else None
+        levels.append(_Level(stride, pyramid.anchors_per_cell, scores, distances, points))
     return levels
 
 

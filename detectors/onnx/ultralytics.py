@@ -53,13 +53,14 @@ def _load(model: Model, options: Options) -> Detect:
     _refuse_other_layouts(model)
     names, size = _names(model), _size(model, options)
     _confirm(model, size, len(names))
-    face = _face_class(model, names, options.face_class)
+    face, shape = _face_class(model, names, options.face_class), _key_point_shape(model)
 
     def read(output: np.ndarray) -> yolo.Candidates:
         boxes = output[0, :_BOX_VALUES].T
         scores = output[0, _BOX_VALUES : _BOX_VALUES + len(names)]
         is_face = scores.argmax(axis=0) == face  # as in Ultralytics, a box is of its best class alone
-        return yolo.Candidates(yolo.corners(boxes[is_face]), scores[face, is_face])
+        points = _points(output[0, _BOX_VALUES + len(names) :].T, shape)[is_face]
+        return yolo.Candidates(yolo.corners(boxes[is_face]), scores[face, is_face], points)
 
     return yolo.detector(model, yolo.Input(size, _padding_stride(model, size)), options, read)
 
@@ -68,12 +69,13 @@ def _load_end_to_end(model: Model, options: Options) -> Detect:
     _refuse_other_layouts(model)
     names, size = _names(model), _size(model, options)
     selected = _confirm_end_to_end(model, size, len(names))
-    face = _face_class(model, names, options.face_class)
+    face, shape = _face_class(model, names, options.face_class), _key_point_shape(model)
 
     def read(output: np.ndarray) -> yolo.Candidates:
         [rows] = output
         rows = rows[rows[:, _CLASS].round() == face]
-        return yolo.Candidates(rows[:, :_BOX_VALUES], rows[:, _SCORE])
+        points = _points(rows[:, _END_TO_END_VALUES:], shape)
+        return yolo.Candidates(rows[:, :_BOX_VALUES], rows[:, _SCORE], points)
 
     has_nms = _entry(model, "args", default={}).get("nms")  # which fills its rows up with zeros
     fed = yolo.Input(size, _padding_stride(model, size), least_cells=0 if has_nms else selected)
@@ -84,8 +86,18 @@ def _names(model: Model) -> dict[int, str]:
     return _entry(model, "names", default={0: "face"})
 
 
+def _key_point_shape(model: Model) -> tuple[int, int]:
+    """How many points there are, and how many values each has."""
+    return _entry(model, "kpt_shape", default=(0, 2))
+
+
 def _key_point_values(model: Model) -> int:
-    return math.prod(_entry(model, "kpt_shape", default=[0]))
+    return math.prod(_key_point_shape(model))
+
+
+def _points(values: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    """(N, K, 2). A point's confidence is dropped, so that a model cannot excuse a bad point with it."""
+    return values.reshape(len(values), *shape)[..., :2]
 
 
 def _size(model: Model, options: Options) -> Size:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..base import Detect, Image
-from ..boxes import areas, around, nms, ranked
+from ..boxes import areas, around, as_rows, nms, ranked
 from ..pixels import planes
 from .family import Options
 from .framing import Frame, Size, fitted, framed
@@ -23,6 +23,8 @@ class Candidates:
     boxes: np.ndarray
     """(N, 4) corners, in the input's pixels."""
     scores: np.ndarray
+    points: np.ndarray
+    """(N, K, 2), in the input's pixels."""
 
 
 def cells(size: Size) -> int:
@@ -72,10 +74,11 @@ def detector(model: Model, fed: Input, options: Options, read: Callable[[np.ndar
         candidates = read(output)
         model.require_probabilities(name, candidates.scores)  # a blank input may have shown none
         likely = candidates.scores >= options.score
-        rows = np.column_stack([candidates.boxes[likely], candidates.scores[likely]]).astype(np.float64)
-        rows = frame.to_image(nms(rows, options.nms))
+        rows = as_rows(candidates.boxes[likely], candidates.scores[likely], candidates.points[likely])
+        rows = frame.to_image(nms(rows.astype(np.float64), options.nms))
         height, width = image.shape[:2]
         rows[:, :4] = rows[:, :4].clip(0, [width, height, width, height])
+        rows[:, 5:] = rows[:, 5:].clip(0, [width, height] * candidates.points.shape[1])
         return ranked(rows[areas(rows) > 0])  # nothing is left of a box that lay in the padding
 
     return detect

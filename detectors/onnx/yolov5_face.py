@@ -32,7 +32,8 @@ def _load(model: Model, options: Options) -> Detect:
 
 def _read(output: np.ndarray) -> yolo.Candidates:
     [rows] = output
-    return yolo.Candidates(yolo.corners(rows[:, _BOX]), rows[:, _OBJECTNESS] * rows[:, _CLASS])
+    scores, points = rows[:, _OBJECTNESS] * rows[:, _CLASS], rows[:, _LANDMARKS].reshape(-1, 5, 2)
+    return yolo.Candidates(yolo.corners(rows[:, _BOX]), scores, points)
 
 
 def _exported_size(model: Model) -> Size:

@@ -1,9 +1,9 @@
-"""YuNet: a class score, an objectness and a box for each cell, in outputs that are named for their stride."""
+"""YuNet: a class score, an objectness, a box and points for each cell, in outputs named for their stride."""
 
 import numpy as np
 
 from ..base import Detect, DetectorError, Image
-from ..boxes import decode, nms, ranked
+from ..boxes import as_rows, decode, decode_points, nms, ranked
 from ..pixels import at_least, planes
 from .family import Family, Options
 from .framing import Size, letterbox
@@ -13,6 +13,8 @@ _STRIDES = (8, 16, 32)
 _VALUES_PER_CELL = {"cls": 1, "obj": 1, "bbox": 4}
 
 OUTPUTS = [f"{head}_{stride}" for stride in _STRIDES for head in _VALUES_PER_CELL]
+POINT_OUTPUTS = [f"kps_{stride}" for stride in _STRIDES]
+"""A file may lack these."""
 MOST_CANDIDATES = 5000  # OpenCV's default
 # On a feature map one cell wide or tall, OpenCV returns wrong or infinite boxes.
 LEAST_SIDE = 2 * _STRIDES[-1]
@@ -37,8 +39,12 @@ def _candidates(outputs: Outputs, stride: int, columns: int, score: float) -> np
     scores = np.sqrt(face * objectness)
     cells = np.flatnonzero(scores >= score)
     corners = np.column_stack([cells % columns, cells // columns]) * stride
-    boxes = decode(corners, np.array([stride, stride]), outputs[f"bbox_{stride}"][0, cells])
-    return np.column_stack([boxes, scores[cells]])
+    sides = np.array([stride, stride])
+    boxes = decode(corners, sides, outputs[f"bbox_{stride}"][0, cells])
+    deltas = np.empty((len(cells), 0))
+    if outputs.keys() >= set(POINT_OUTPUTS):
+        deltas = outputs[f"kps_{stride}"][0, cells]
+    return as_rows(boxes, scores[cells], decode_points(corners, sides, deltas))
 
 
 def _suppress(rows: np.ndarray, most_overlap: float) -> np.ndarray:
@@ -78,7 +84,7 @@ def _freed(model: Model) -> Model | None:
     """The model rewritten to take any size, or None if a size is built into its layers."""
     from .yunet_graph import prepared
 
-    content = prepared(model.path, OUTPUTS)
+    content = prepared(model.path, OUTPUTS, POINT_OUTPUTS)
     try:
         freed = model.rewritten(content)
         # Two sizes, as the built-in one might be either.

@@ -1,6 +1,7 @@
 """Rewrites of YuNet's ONNX graph that keep its boxes: any input size, and less work."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,10 +37,11 @@ class _Head:
     depthwise: _Convolution
 
 
-def prepared(path: Path, outputs: list[str]) -> bytes:
-    """The model in `path`, taking any size and computing only `outputs`."""
+def prepared(path: Path, outputs: list[str], optional: Sequence[str] = ()) -> bytes:
+    """The model in `path`, taking any size and computing only `outputs`, and what it has of `optional`."""
     model = load_model_from_string(path.read_bytes())
-    _keep_outputs(model.graph, outputs)
+    present = {output.name for output in model.graph.output}
+    _keep_outputs(model.graph, outputs + [name for name in optional if name in present])
     _free_sides(model.graph)
     _drop_unused(model.graph)
     _merge_heads(model.graph)

@@ -24,7 +24,7 @@ class RecordedSource:
 
 def pack(images: Sequence[np.ndarray]) -> bytes:
     """Counts, then x1, y1, width, height and score, each split into byte planes to compress well."""
-    rows = np.concatenate(images)
+    rows = np.concatenate([image[:, :5] for image in images])
     columns = np.empty((5, len(rows)), "<i4")
     columns[:4] = rows[:, :4].T * STEPS_PER_PIXEL
     columns[2:4] -= columns[:2]

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..config import Config
 from ..datasets import Dataset
+from ..datasets.point_placement import faces_with_points
 from ..inference import DistortedImages
 from ..phrases import counted, one_line
 from ..threads import cores
@@ -38,7 +39,11 @@ def command(config_path: Path | None) -> None:
             f"{faces} faces found on {diagnosis.images} images, "
             f"{(diagnosis.seconds_per_image or 0) * 1000:.1f} ms per image"
         )
+        if diagnosis.points:
+            tried += f", {counted(diagnosis.points, 'point')} per face"
         click.echo(one_line(f"{name}: {tried if diagnosis.images else 'does not run'}"))
+        if diagnosis.unread_points:
+            click.echo(f"  note: its points are not read: it {one_line(diagnosis.unread_points)}")
         if entry.settings.terms:
             click.echo(f"  note: {entry.settings.terms}")
         for mistake in diagnosis.mistakes:
@@ -72,6 +77,8 @@ def _describe(dataset: Dataset) -> None:
         f"{sum(not len(sample.faces) for sample in samples)} images without a face; "
         f"faces are {heights.min():.0f} to {heights.max():.0f} px tall, median {np.median(heights):.0f}"
     )
+    if faces := sum(faces_with_points(sample.points) for sample in samples):
+        click.echo(f"  up to {counted(samples[0].points.shape[1], 'point')} on {counted(faces, 'face')}")
 
 
 def _try_distortions(config: Config, images: DistortedImages) -> int:

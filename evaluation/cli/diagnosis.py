@@ -44,6 +44,9 @@ class Diagnosis:
     faces: int = 0
     found: int = 0
     seconds_per_image: float | None = None
+    points: int = 0
+    """Per face."""
+    unread_points: str = ""
 
 
 def diagnose(config: Config, dataset: Dataset, name: str) -> Diagnosis:
@@ -79,6 +82,9 @@ class _Examination:
                 break
         diagnosis.seconds_per_image = fmean(self._seconds[1:] or self._seconds)
         diagnosis.images = len(self._tried)
+        # A Python detector's raw rows end in one more column, which the division drops.
+        diagnosis.points = max((raw.shape[1] - 5) // 2 for _, _, raw in self._tried)
+        diagnosis.unread_points = self._runner.unread_points
         findings = [self._repeats()]
         if dataset.labelled:
             findings += [self._layout(), self._colours(), self._label_size(box_scale)]
@@ -107,7 +113,7 @@ class _Examination:
     def _corners(self, raw: np.ndarray, reading: tuple[Layout, bool], image: np.ndarray) -> np.ndarray:
         """As the gate would read them: no layout applies to coordinates that the result has named."""
         layout, normalized = reading
-        if self._python and raw[:, 5].any():
+        if self._python and raw[:, -1].any():
             layout = "xyxy"
         return corners(raw[:, :5], layout, normalized, image)
 

@@ -113,7 +113,7 @@ def _gate_metrics(
             picture = catalogue.picture(name)
             frame, key = picture.frame, picture.digest
         fold_keys.append(key)
-        width, height, faces, ignored, _ = place(name, entry, frame, config, oddities)
+        width, height, faces, ignored, *_ = place(name, entry, frame, config, oddities)
         scores.append(score_image(faces, ignored, detections[name], width, height))
     if not any(score.faces for score in scores):
         raise FacegateError(f"{config.labels} has no labelled face")

@@ -5,9 +5,11 @@ import os
 from pathlib import Path
 
 import click
+import cv2
 import numpy as np
 from PIL import Image
 
+from ...detectors.boxes import points_of
 from ..baselines import image_ids, read_files
 from ..config import Case, Config, Curve
 from ..config.cases import plain_level
@@ -62,17 +64,28 @@ def command(
     window, size = (0, 0, frame.width, frame.height), (frame.width * zoom, frame.height * zoom)
     picture = drawing.view(pixels, (frame.width, frame.height), window, size)
     drawing.draw_boxes(picture, frame.ignored * zoom, drawing.IGNORED)
-    drawing.draw_boxes(picture, frame.faces * zoom, drawing.LABEL)
+    drawing.draw_boxes(picture, frame.faces[frame.in_view] * zoom, drawing.LABEL)
+    _draw_points(picture, frame.points * zoom, drawing.LABEL, 4)
     for side, colour, thickness in ("baseline", drawing.OLD, 4), ("now", drawing.NEW, 2):
         if side in sides:
             drawing.draw_boxes(picture, sides[side] * zoom, colour, thickness)
-            score = score_image(frame.faces, frame.ignored, sides[side], frame.width, frame.height)
-            found = f"{score.found.sum()} of {score.faces} faces, {len(score.false_boxes)} false boxes"
+            _draw_points(picture, points_of(sides[side]) * zoom, colour, thickness // 2 + 1)
+            score = score_image(
+                frame.faces, frame.ignored, sides[side], frame.width, frame.height, frame.in_view
+            )
+            found = (
+                f"{score.found.sum()} of {frame.in_view.sum()} faces, {len(score.false_boxes)} false boxes"
+            )
             click.echo(f"{side}: {found if images.dataset.labelled else counted(len(sides[side]), 'face')}")
     if output:
         click.echo(_save_as(picture, output))
     else:
         click.echo(_save_in_report(picture, config, f"{case.id}-{slug(sample.name)}"))
+
+
+def _draw_points(picture: np.ndarray, points: np.ndarray, colour: tuple[int, int, int], radius: int) -> None:
+    for x, y in points[np.isfinite(points).all(axis=2)].tolist():
+        cv2.circle(picture, (round(x), round(y)), radius, colour, cv2.FILLED)
 
 
 def _sample(dataset: Dataset, image: str) -> Sample:

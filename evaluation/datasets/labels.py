@@ -14,6 +14,9 @@ SKIPPED = "Images that were skipped in labelling, left out"
 type Box = tuple[float, float, float, float]
 """x1, y1, x2, y2."""
 
+type Points = tuple[tuple[float, float] | None, ...]
+"""x and y in the unit of the box, or None for one that is not visible."""
+
 
 class Label(NamedTuple):
     where: str
@@ -26,6 +29,7 @@ class Label(NamedTuple):
     """A part of an object, such as a person's head, counts only if `classes` names it."""
     box_at: Callable[[tuple[float, float]], Box] | None = None
     """The box for an image of this size, where the size is in doubt. A turned shape's depends on it."""
+    points: Points = ()
 
 
 @dataclass(slots=True)

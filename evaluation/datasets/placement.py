@@ -8,6 +8,7 @@ import numpy as np
 
 from ..config.dataset import DatasetConfig
 from ..errors import FacegateError
+from . import point_placement
 from .images import Frame
 from .labels import Entry, Label
 from .oddities import Oddities
@@ -23,6 +24,7 @@ class Placed(NamedTuple):
     faces: np.ndarray
     ignored: np.ndarray
     attributes: dict[str, tuple[str, ...]]
+    points: np.ndarray
 
 
 def refuse_fractions(entries: Iterable[Entry]) -> None:
@@ -51,9 +53,12 @@ def refuse_misfit(faces: int, config: DatasetConfig, oddities: Oddities) -> None
         )
 
 
-def place(name: str, entry: Entry, frame: Frame, config: DatasetConfig, oddities: Oddities) -> Placed:
+def place(
+    name: str, entry: Entry, frame: Frame, config: DatasetConfig, oddities: Oddities, points_per_face: int = 0
+) -> Placed:
+    """With no `points_per_face`, the points are left out."""
     labels = _with_area(name, entry, oddities)
-    boxes = _upright(name, entry, labels, frame, config, oddities)
+    boxes, on_stored = _upright(name, entry, labels, frame, config, oddities)
     ignore = np.array([label.ignore for label in labels], bool)
 
     clipped = _clip(boxes, frame.upright)
@@ -95,7 +100,15 @@ def place(name: str, entry: Entry, frame: Frame, config: DatasetConfig, oddities
     described = [labels[row].attributes for row in faces]
     keys = sorted({key for attributes in described for key in attributes})
     attributes = {key: tuple(each.get(key) or "unknown" for each in described) for key in keys}
-    return Placed(*size, boxes[faces], boxes[rows[ignore[rows]]], attributes)
+    points = point_placement.as_array([labels[row] for row in faces], points_per_face)
+    if points.size:
+        if entry.fractions:
+            points *= frame.stored if on_stored else frame.upright
+        if on_stored:
+            points = point_placement.turned(name, points, frame, oddities)
+        points = point_placement.checked(name, points, clipped[faces], frame.upright, oddities)
+        points = (points * scale[:2]).round(2)
+    return Placed(*size, boxes[faces], boxes[rows[ignore[rows]]], attributes, points)
 
 
 def _with_area(name: str, entry: Entry, oddities: Oddities) -> list[Label]:
@@ -116,8 +129,8 @@ def _with_area(name: str, entry: Entry, oddities: Oddities) -> list[Label]:
 
 def _upright(
     name: str, entry: Entry, labels: list[Label], frame: Frame, config: DatasetConfig, oddities: Oddities
-) -> np.ndarray:
-    """Tools differ on whether they apply EXIF rotation, so find out which pixels the boxes were drawn on."""
+) -> tuple[np.ndarray, bool]:
+    """The boxes, and whether they were drawn on the stored pixels: tools differ on applying EXIF rotation."""
     sizes = {"upright": frame.upright, "stored": frame.stored}
     stated = (entry.size,) if entry.size else entry.rival_sizes
     fitting = [view for view in sizes if _fits(stated, sizes[view], entry.fractions)]
@@ -152,7 +165,7 @@ def _upright(
             oddities.add("EXIF-rotated images labelled on their stored pixels, with the boxes turned", name)
         else:
             oddities.add("EXIF-rotated images taken to be labelled upright (see labelled_on)", name)
-    return frame.turn_boxes(boxes) if view == "stored" else boxes
+    return (frame.turn_boxes(boxes), True) if view == "stored" else (boxes, False)
 
 
 def _fits(stated: tuple[tuple[float, float], ...], size: tuple[int, int], fractions: bool) -> bool:

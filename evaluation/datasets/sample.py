@@ -31,6 +31,22 @@ class Sample:
     """Per attribute, one value for each row of `faces`."""
     clip: str = ""
     """The name of the video that this is a frame of. Frames of one clip are not independent evidence."""
+    points: np.ndarray = field(default_factory=lambda: np.empty((0, 0, 2)))
+    """(faces, K, 2), NaN where a point is not visible or not labelled. K is 0 in a set without any."""
+    in_view: np.ndarray = field(default_factory=lambda: np.empty(0, bool))
+    """Per face, whether it counts. One that a crop cuts or leaves out does not, and its box is unclipped."""
+    focus: np.ndarray | None = None
+    """The boxes that `close_up` goes by in place of `faces`."""
+
+    def __post_init__(self) -> None:
+        """Values that say nothing of any face, as the defaults do, fit every number of faces."""
+        count = len(self.faces)
+        if len(self.points) != count and not self.points.size:
+            object.__setattr__(self, "points", np.empty((count, 0, 2)))
+        if len(self.in_view) != count and self.in_view.all():
+            object.__setattr__(self, "in_view", np.ones(count, bool))
+        if len(self.points) != count or len(self.in_view) != count:
+            raise ValueError(f"{self.name}: points and in_view need one entry for each of its {count} faces")
 
 
 @dataclass(frozen=True)

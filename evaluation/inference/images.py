@@ -14,6 +14,7 @@ from ...distortions import ArrayStore, DistortionError
 from ..config import Config
 from ..datasets import Dataset, Sample, load_dataset
 from ..errors import FacegateError
+from .moved_labels import moved_labels
 
 IMAGE_BYTES = 350 << 20
 NOISE_BYTES = 200 << 20
@@ -60,13 +61,23 @@ class DistortedImages:
             _KEPT.reset(token)
 
     def labels(self, sample: Sample, distortion: str, level: float) -> Sample:
-        """The size and boxes against which detections are scored: the sample's own, unless they move."""
-        move, size = self._config.distortion(distortion).move_boxes, (sample.width, sample.height)
-        faces, (width, height) = move(sample.faces, size, level)
-        if faces is sample.faces:
-            return sample
-        ignored, _ = move(sample.ignored, size, level)
-        return replace(sample, faces=faces, ignored=ignored, width=width, height=height)
+        """What detections are scored against: the sample's own labels, unless they move."""
+        size, faces = (sample.width, sample.height), self.faces_for(sample, distortion)
+        return moved_labels(sample, self._config.distortion(distortion).motions(size, level, faces))
+
+    @staticmethod
+    def zooming_on(sample: Sample, faces: np.ndarray) -> Sample:
+        """The sample, on which `close_up` then crops about the tallest of these rows, whatever its labels."""
+        return replace(sample, focus=faces[:, :4].astype(float))
+
+    def faces_for(self, sample: Sample, distortion: str) -> np.ndarray:
+        """The boxes that the distortion is given. With the image, they decide its pixels."""
+        if sample.focus is not None and self._config.distortion(distortion).zooms:
+            return sample.focus
+        if self.dataset.labelled:
+            return sample.faces
+        # Every model has to see the same pixels, so one box stands for the faces.
+        return np.array([[1, 1, 2, 2]]) * ([sample.width, sample.height] * 2) / 3
 
     def damage(self, sample: Sample, distorted: np.ndarray) -> tuple[float, float]:
         """Its mean grey and its mean distance from the original, by which a changed distortion is noticed."""
@@ -74,10 +85,8 @@ class DistortedImages:
         return float(np.mean(cv2.mean(distorted)[:3])), float(np.mean(cv2.mean(distance)[:3]))
 
     def _distort(self, sample: Sample, distortion: str, level: float) -> np.ndarray:
-        image, chosen, faces = self.image(sample), self._config.distortion(distortion), sample.faces
-        if not self.dataset.labelled:
-            # Every model has to see the same pixels, so one box stands for the faces.
-            faces = np.array([[1, 1, 2, 2]]) * ([sample.width, sample.height] * 2) / 3
+        image, chosen = self.image(sample), self._config.distortion(distortion)
+        faces = self.faces_for(sample, distortion)
         try:
             return chosen.apply(
                 image, level, key=sample.digest, seed=self._config.gate.seed, faces=faces, store=self._noise

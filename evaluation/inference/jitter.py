@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...detectors.boxes import concatenate_rows
 from .detections import MOST_PAIRED, pair_boxes
 
 _SCORE_JITTER = 0.005
@@ -19,6 +20,7 @@ def first_difference(expected: Sequence[np.ndarray], found: Sequence[np.ndarray]
 
     A box may be missing only if its score is as near the lowest score as the other scores are to their
     partners'. So a model that repeats its scores exactly has to repeat all its boxes.
+    Points have the allowance of a box's sides, and one that only one list has counts as moved.
     """
     every_score = np.concatenate([[], *(rows[:, 4] for rows in (*expected, *found))])
     if not len(every_score):
@@ -28,17 +30,23 @@ def first_difference(expected: Sequence[np.ndarray], found: Sequence[np.ndarray]
     moved: list[int] = []
     best_unpaired: dict[int, float] = {}
     for index, (old, new) in enumerate(zip(expected, found, strict=True)):
-        if np.array_equal(old, new):
+        if np.array_equal(old, new, equal_nan=True):
             pairs += len(old)
             continue
-        old, new = old[:MOST_PAIRED], new[:MOST_PAIRED]
+        if len(old) and len(new) and old.shape[1] != new.shape[1]:
+            return index
+        old, new = np.split(
+            concatenate_rows([old[:MOST_PAIRED], new[:MOST_PAIRED]]), [min(len(old), MOST_PAIRED)]
+        )
         in_old, in_new = pair_boxes(old, new, 0.5)
         gaps = np.abs(old[in_old] - new[in_new])
+        gaps[np.isnan(old[in_old]) & np.isnan(new[in_new])] = 0
         jitter = max(jitter, gaps[:, 4].max(initial=0))
         if jitter > score_limit:
             return index
         sides = (old[in_old, 2:4] - old[in_old, :2]).max(axis=1)
-        far = gaps[:, :4].max(axis=1) > _BOX_JITTER_PIXELS + _BOX_JITTER_SHARE * sides
+        farthest = np.delete(gaps, 4, axis=1).max(axis=1)
+        far = np.isnan(farthest) | (farthest > _BOX_JITTER_PIXELS + _BOX_JITTER_SHARE * sides)
         moved += [index] * int(far.sum())
         pairs += len(in_old)
         unpaired = np.concatenate([np.delete(old[:, 4], in_old), np.delete(new[:, 4], in_new)])

@@ -26,7 +26,7 @@ from .inputs import Inputs
 from .jitter import first_difference
 from .recheck import Cached, choose_rechecks
 
-_SECONDS = struct.Struct("<f")
+_SECONDS_AND_COLUMNS = struct.Struct("<fI")
 
 
 class Position(NamedTuple):
@@ -65,6 +65,7 @@ class LiveSource:
         self.runner = open_runner(config, detector, threads)
         self.inferences = 0
         self.notes: list[str] = []
+        self._noted_unread_points = False
         self._identity: Identity | FacegateError | None = None
         self._inputs: Inputs | None = None
 
@@ -97,7 +98,7 @@ class LiveSource:
         return self._through(file, self._inputs, distortion, level, samples)
 
     def infer(self, distortion: str, level: float, samples: Sequence[Sample]) -> list[Inference]:
-        """Real calls of the detector, with its boxes mapped back to the labels' frame."""
+        """Real calls of the detector, with its boxes and points mapped back to the labels' frame."""
         inferences = []
         for start in range(0, len(samples), self.runner.batch):
             inferences += self._infer_batch(distortion, level, samples[start : start + self.runner.batch])
@@ -125,6 +126,9 @@ class LiveSource:
                 for sample in samples:
                     self._infer_batch(distortion, level, [sample])
             raise FacegateError(f"detector {self._detector}, {activity}: {error}") from error
+        if self.runner.unread_points and not self._noted_unread_points:
+            self._noted_unread_points = True
+            self.notes.append(f"The points of {self._detector} are not read: it {self.runner.unread_points}.")
         inferences = []
         for sample, image, (rows, seconds) in zip(samples, images, raw, strict=True):
             labels = self._images.labels(sample, distortion, level)
@@ -171,7 +175,7 @@ class LiveSource:
             image = self._images.image(sample, distortion, level)
             return fingerprint(image.tobytes()) + sample.digest, image
         if chosen.uses_labels(level):
-            return sample.digest + fingerprint(sample.faces.tobytes()), None
+            return sample.digest + fingerprint(self._images.faces_for(sample, distortion).tobytes()), None
         return sample.digest, None
 
     def _recheck(self, owner: str) -> None:
@@ -237,9 +241,11 @@ def _valid_entries(file: CacheFile, inputs: Inputs | None) -> dict[str, bytes]:
 
 
 def _encode(inference: Inference) -> bytes:
-    return _SECONDS.pack(inference.seconds) + inference.rows.tobytes()
+    return _SECONDS_AND_COLUMNS.pack(inference.seconds, inference.rows.shape[1]) + inference.rows.tobytes()
 
 
 def _decode(entry: bytes) -> Inference:
-    [seconds] = _SECONDS.unpack_from(entry)
-    return Inference(np.frombuffer(entry, "<f4", offset=_SECONDS.size).reshape(-1, 5), seconds)
+    seconds, columns = _SECONDS_AND_COLUMNS.unpack_from(entry)
+    return Inference(
+        np.frombuffer(entry, "<f4", offset=_SECONDS_AND_COLUMNS.size).reshape(-1, columns), seconds
+    )

@@ -1,12 +1,12 @@
 """From boxes to a dataset's metrics."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from ...detectors.boxes import ranked
+from ...detectors.boxes import no_boxes, ranked
 from .areas import covered_areas
 from .matching import FALSE, IGNORED, match
 from .ranking import precision_recall_area
@@ -19,12 +19,14 @@ METRICS = (*AREA_METRICS, "precision", "recall", "f1", "ap50", "false_positives_
 @dataclass(frozen=True)
 class ImageScore:
     detections: np.ndarray
-    """Best score first."""
+    """Best score first, with any points."""
     matches: np.ndarray
     """Per detection: the index of its face, `FALSE` or `IGNORED`."""
     faces: int
     area: tuple[float, float, float] | None
     """Area IoU, precision and recall. None where the image has no face pixels."""
+    out_of_view: int = 0
+    """How many of the faces cannot be found, and do not count."""
 
     @cached_property
     def found(self) -> np.ndarray:
@@ -54,10 +56,20 @@ class Summary:
 
 
 def score_image(
-    faces: np.ndarray, ignored: np.ndarray, detections: np.ndarray, width: int, height: int
+    faces: np.ndarray,
+    ignored: np.ndarray,
+    detections: np.ndarray,
+    width: int,
+    height: int,
+    in_view: np.ndarray | None = None,
 ) -> ImageScore:
-    """Score (N, 5) detections against (F, 4) faces and (I, 4) ignore regions."""
-    detections = ranked(np.asarray(detections, float).reshape(-1, 5))
+    """Score rows of detections against (F, 4) faces and (I, 4) ignore regions. See `Sample.in_view`."""
+    if in_view is not None and not in_view.all():
+        score = score_image(faces[in_view], ignored, detections, width, height)
+        matches, hits = score.matches.copy(), score.matches >= 0
+        matches[hits] = np.flatnonzero(in_view)[matches[hits]]
+        return replace(score, matches=matches, faces=len(faces), out_of_view=len(faces) - score.faces)
+    detections = ranked(np.asarray(detections, float)) if len(detections) else no_boxes()
     area = None
     if len(faces):
         both, labelled, detected = covered_areas(faces, ignored, detections, width, height)
@@ -69,10 +81,10 @@ def score_image(
 def summarise(scores: Sequence[ImageScore], keys: Sequence[str] | None = None) -> Summary:
     """The metrics of a dataset. Images are dealt to the folds in the order of their `keys`, if given."""
     metrics, spread, parts = _area_metrics(scores, keys)
-    faces = np.array([score.faces for score in scores])
+    faces = np.array([score.faces - score.out_of_view for score in scores])
     images = np.repeat(np.arange(len(scores)), [len(score.matches) for score in scores])
     matches = np.concatenate([score.matches for score in scores])
-    confidence = np.concatenate([score.detections for score in scores])[:, 4]
+    confidence = np.concatenate([score.detections[:, 4] for score in scores])
     counted = matches != IGNORED
     images, hits, confidence = images[counted], matches[counted] >= 0, confidence[counted]
     found = np.bincount(images[hits], minlength=len(scores))

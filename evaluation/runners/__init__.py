@@ -18,6 +18,8 @@ __all__ = ["Identity", "Inference", "Runner", "open_runner"]
 class Runner(Protocol):
     batch: int
     """The most images that `detect` takes at once."""
+    unread_points: str
+    """Why points in a result of the model could not be read, if that has happened."""
 
     def identity(self) -> Identity: ...
 

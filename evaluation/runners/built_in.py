@@ -14,5 +14,5 @@ def serve_built_in(requests: IO[bytes], replies: IO[bytes]) -> None:
 def _load(setup: dict[str, Any]) -> Model:
     context = {"root": Path(setup["folder"])}
     settings = detector_class(setup["kind"]).model_validate(setup["table"], context=context)
-    detect = settings.load(setup["threads"])
+    detect = settings.load_with_points(setup["threads"])
     return lambda images: [detect(image) for image in images]

@@ -20,6 +20,7 @@ _LOADING = Lock()
 
 class InProcessRunner:
     batch = 1
+    unread_points = ""
 
     def __init__(self, entry: DetectorEntry, folder: Path, threads: int | None) -> None:
         self._entry, self._folder, self._threads = entry, folder, threads
@@ -31,7 +32,7 @@ class InProcessRunner:
     def load(self) -> None:
         if self._model is None:
             with _LOADING, blamed_on_detector():
-                self._model = self._entry.settings.load(self._threads)
+                self._model = self._entry.settings.load_with_points(self._threads)
 
     def detect(self, images: Sequence[np.ndarray]) -> list[Inference]:
         self.load()

@@ -54,6 +54,7 @@ class IsolatedRunner:
         self._raw = raw
         self.batch = (self._user and self._user.batch) or 1
         self._process: Process | None = None
+        self.unread_points = ""
         self._loaded_at = 0
         self._opened: dict[str, set[str]] = defaultdict(set)
 
@@ -81,6 +82,7 @@ class IsolatedRunner:
             images = [self._user.in_its_colours(image) for image in images]
         time_limit = self._time_limit and self._time_limit * len(images)
         reply, arrays = self._ask({"do": "detect"}, images, time_limit)
+        self.unread_points = self.unread_points or reply["unread_points"]
         return [checked(rows, reply["seconds"] / len(images)) for rows in arrays]
 
     def take_accesses(self) -> Accesses:

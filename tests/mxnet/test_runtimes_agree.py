@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 import pytest
 
+from facegate.detectors.boxes import concatenate_rows
 from facegate.detectors.mtcnn import Mtcnn
 from facegate.detectors.mxnet.checkpoint import read_params
 from facegate.detectors.mxnet.proposals import propose
@@ -40,13 +41,13 @@ def test_params_are_read_as_mxnet_reads_them(mxnet, assets, name):
 
 
 @pytest.mark.parametrize("kind", [Mtcnn, RetinaFace])
-def test_boxes_agree(photographs, kind):
-    detectors = [kind(runtime=runtime).load(1) for runtime in RUNTIMES]
+def test_boxes_and_points_agree(photographs, kind):
+    detectors = [kind(runtime=runtime).load_with_points(1) for runtime in RUNTIMES]
     small = [cv2.resize(photographs[0], size) for size in [(1, 1), (1, 300), (300, 1), (21, 23)]]
     pairs = [[detect(image) for detect in detectors] for image in photographs + small]
     for real, translated in pairs:
         np.testing.assert_allclose(translated, real, atol=1e-3, rtol=0)
-    real, translated = map(np.vstack, zip(*pairs, strict=True))
+    real, translated = map(concatenate_rows, zip(*pairs, strict=True))
     apart = np.abs(real - translated).max()
     print(f"{len(photographs)} images: {len(real)} boxes, at most {apart:.5f} px apart")
     assert len(real) > 20

@@ -6,6 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from facegate.distortions import DISTORTIONS, Step, distort, make_chain
+from facegate.evaluation.datasets import Sample
+from facegate.evaluation.inference.moved_labels import moved_labels
 
 FACE = np.array([[61.0, 40, 141, 140]])
 SIZE = 303, 221
@@ -13,6 +15,11 @@ SIZE = 303, 221
 
 def chain(**levels):
     return make_chain("camera", *(Step(DISTORTIONS[name], level) for name, level in levels.items()))
+
+
+def moved(camera, level, faces=FACE, ignored=FACE[:0], **fields):
+    sample = Sample("a.png", *SIZE, "0", faces, ignored, load=None, **fields)
+    return moved_labels(sample, camera.motions(SIZE, level, faces))
 
 
 def oval():
@@ -42,7 +49,8 @@ def test_labels_lie_where_a_perfect_detectors_boxes_are_mapped(order, distance, 
     levels = {"distance": distance, "resolution": resolution, "rotation": None, "greyscale": 50}
     camera = chain(**{name: levels[name] for name in order})
     image = camera.apply(oval(), degrees)
-    [label], frame = camera.move_boxes(FACE, SIZE, degrees)
+    labels = moved(camera, degrees)
+    [label], frame = labels.faces, (labels.width, labels.height)
     rows, columns = np.nonzero(image[..., 0] > 127)
     found = columns.min(), rows.min(), columns.max() + 1, rows.max() + 1
     scale = np.tile(np.divide(frame, image.shape[1::-1]), 2)
@@ -52,11 +60,46 @@ def test_labels_lie_where_a_perfect_detectors_boxes_are_mapped(order, distance, 
 
 @given(st.integers(1, 200))
 def test_resolution_leaves_the_labels_in_their_frame(percent):
-    boxes, frame = chain(resolution=None, jpeg=50).move_boxes(FACE, SIZE, percent)
-    assert (boxes.tolist(), frame) == (FACE.tolist(), SIZE)
+    labels = moved(chain(resolution=None, jpeg=50), percent)
+    assert (labels.faces.tolist(), labels.width, labels.height) == (FACE.tolist(), *SIZE)
 
 
-@pytest.mark.parametrize("first", [{"distance": 50}, {"resolution": 50}, {"rotation": 90}])
+@given(
+    st.permutations(["distance", "resolution", "rotation", "close_up"]),
+    st.integers(50, 200),
+    st.integers(-180, 180),
+    st.integers(30, 100),
+)
+def test_points_lie_where_their_pixels_went(order, resolution, degrees, percent):
+    levels = {"distance": 80, "resolution": resolution, "rotation": degrees, "close_up": None}
+    camera, image = chain(**{name: levels[name] for name in order}), np.zeros_like(oval())
+    image[67:73, 85:91] = 255
+    weights = camera.apply(image, percent, faces=FACE)[..., 0]
+    centre = [np.average(axis + 0.5, weights=weights) for axis in np.indices(weights.shape)[::-1]]
+    labels = moved(camera, percent, points=np.array([[[88, 70], [np.nan, np.nan]]]))
+    scale = np.divide(weights.shape[::-1], (labels.width, labels.height))
+    assert labels.points[0, 0] * scale == pytest.approx(centre, abs=0.25)
+    assert np.isnan(labels.points[0, 1]).all()
+    assert labels.in_view.all()
+
+
+def test_a_crop_keeps_every_face_in_its_place_and_ignores_what_it_cuts():
+    whole, cut, gone = [150, 50, 160, 60], [160, 100, 180, 120], [250, 100, 270, 120]
+    faces, ignored = np.array([gone, *FACE, cut, whole]), np.array([[0.0, 0, 40, 50], [0, 0, 9, 9]])
+    labels = moved(DISTORTIONS["close_up"], 100, faces, ignored, points=faces[:, None, :2] + 1)
+    assert (labels.width, labels.height) == (137, 100)
+    assert labels.faces.tolist() == (faces - [32, 40] * 2).tolist()
+    assert labels.in_view.tolist() == [False, True, False, True]
+    assert labels.ignored.tolist() == [[0, 0, 8, 10], [128, 60, 137, 80]]
+    assert np.isfinite(labels.points).all(axis=(1, 2)).tolist() == labels.in_view.tolist()
+
+
+def test_what_a_crop_left_out_does_not_come_back_in_a_wider_frame():
+    faces = np.array([*FACE, [175, 100, 185, 120]])
+    assert moved(chain(close_up=100, distance=None), 50, faces).in_view.tolist() == [True, False]
+
+
+@pytest.mark.parametrize("first", [{"distance": 50}, {"resolution": 50}, {"rotation": 90}, {"close_up": 90}])
 def test_a_step_gets_the_faces_where_they_then_are(first):
     assert chain(**first, face_cover=None).apply(oval(), 0, faces=FACE).max() == 255
     assert chain(**first, face_cover=None).apply(oval(), 100, faces=FACE).max() < 128

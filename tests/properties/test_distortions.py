@@ -12,7 +12,6 @@ from hypothesis.extra.numpy import arrays
 from scipy import ndimage
 
 from facegate.distortions import DEFAULTS, DISTORTIONS, ArrayStore, DistortionError, distort
-from facegate.distortions.geometry import distance_boxes, rotate_boxes
 from facegate.distortions.video import encoder_versions
 from facegate.evaluation.files import fingerprint
 
@@ -45,8 +44,8 @@ def test_shape_dtype_and_input_untouched(distortion, image, data):
     height, width = image.shape[:2]
     if distortion.name == "resolution":
         height, width = (max(1, round(side * level / 100)) for side in (height, width))
-    elif distortion.name == "rotation":
-        width, height = rotate_boxes(FACES, (width, height), level)[1]
+    for motion in distortion.motions((width, height), level, FACES):
+        width, height = motion.size
     assert (result.shape, result.dtype, result.flags.c_contiguous) == ((height, width, 3), np.uint8, True)
     assert np.array_equal(image, original)
     assert not np.shares_memory(image, result)
@@ -80,7 +79,7 @@ def test_damage_grows_with_the_level(name, seed):
 
     def damage(level):
         result = distortion.apply(image, level, key=str(seed), faces=FACES[1:])
-        if name == "resolution":
+        if name in ("resolution", "close_up"):
             return abs(result.size - image.size)
         return (result == 0).mean() if name == "occlusion" else np.abs(result - image.astype(float)).mean()
 
@@ -165,7 +164,8 @@ def test_labels_follow_a_rotation(degrees):
     oval = np.repeat((((x - 45) / 15) ** 2 + ((y - 30) / 20) ** 2 <= 1)[..., None], 3, 2) * np.uint8(255)
     rows, columns = np.nonzero(distort(oval, "rotation", degrees)[..., 0] > 127)
     expected = columns.min(), rows.min(), columns.max() + 1, rows.max() + 1
-    assert rotate_boxes(FACES[1:], (128, 96), degrees)[0][0] == pytest.approx(expected, abs=1.01)
+    [motion] = DISTORTIONS["rotation"].motions((128, 96), degrees)
+    assert motion.boxes(FACES)[1] == pytest.approx(expected, abs=1.01)
 
 
 @given(st.integers(20, 100))
@@ -173,9 +173,33 @@ def test_labels_follow_the_distance(percent):
     image = np.zeros((97, 128, 3), np.uint8)
     image[10:50, 30:60] = 255
     rows, columns = np.nonzero(distort(image, "distance", percent)[..., 0] > 127)
-    [box], size = distance_boxes(FACES[1:], (128, 97), percent)
+    [motion] = DISTORTIONS["distance"].motions((128, 97), percent)
+    box = motion.boxes(FACES)[1]
     assert box == pytest.approx((columns.min(), rows.min(), columns.max() + 1, rows.max() + 1), abs=0.51)
-    assert size == (128, 97)
+    assert motion.size == (128, 97)
+
+
+@given(st.integers(1, 100), st.integers(0, 127), st.integers(0, 95), st.integers(2, 60), st.integers(2, 96))
+def test_a_close_up_is_a_crop_that_the_tallest_face_fills_as_stated(percent, x, y, width, height):
+    image = np.dstack([*np.indices((96, 128))[::-1], np.zeros((96, 128))]).astype(np.uint8)
+    face = np.minimum([x, y, x + width, y + height], [128, 96] * 2)
+    faces = np.array([[0, 0, 100, 0.5], face])
+    crop = distort(image, "close_up", percent, faces=faces)
+    (left, top, _), (rows, columns, _) = crop[0, 0].tolist(), crop.shape
+    assert np.array_equal(crop, image[top : top + rows, left : left + columns])
+    assert rows == pytest.approx(min(100 * (face[3] - face[1]) / percent, 96), abs=0.51)
+    assert columns == pytest.approx(max(rows * 128 / 96, face[2] - face[0]), abs=1.2)
+    [motion] = DISTORTIONS["close_up"].motions((128, 96), percent, faces)
+    moved = motion.boxes(faces)[1]
+    assert (moved.tolist(), motion.size) == ((face - [left, top] * 2).tolist(), (columns, rows))
+    assert motion.stay_whole(faces, (128, 96))[1]
+    if left > 0 and left + columns < 128:
+        assert moved[0] == pytest.approx(columns - moved[2], abs=1)
+
+
+@pytest.mark.parametrize("faces", [FACES[:0], FACES + 500])
+def test_a_close_up_of_no_face_is_the_image(faces):
+    assert np.array_equal(distort(scene(0), "close_up", 80, faces=faces), scene(0))
 
 
 @pytest.mark.parametrize("radius", [3, 6, 12])
@@ -287,6 +311,7 @@ def test_pixels_do_not_change_unless_the_definition_does():
             ("rotation", "af6ffb"): 124.879,
             ("face_cover", "d830a5"): 171.401,
             ("distance", "63ac34"): 41.085,
+            ("close_up", "52a541"): 224.875,
             ("defocus", "2a1425"): 139.822,
             ("backlight", "318642"): 129.201,
             ("greyscale", "81c5df"): 169.437,

@@ -1,5 +1,7 @@
 """Properties of the metrics, and their agreement with independent versions."""
 
+import math
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -10,7 +12,14 @@ from pycocotools.cocoeval import COCOeval
 from facegate.distortions import DISTORTIONS
 from facegate.evaluation.baselines import pack, unpack
 from facegate.evaluation.inference.detections import on_grid
-from facegate.evaluation.metrics import AREA_METRICS, METRICS, score_image, summarise
+from facegate.evaluation.metrics import (
+    AREA_METRICS,
+    METRICS,
+    landmark_errors,
+    score_cover,
+    score_image,
+    summarise,
+)
 from facegate.evaluation.metrics.ranking import precision_recall_area
 from facegate.evaluation.metrics.robustness import breaking_points, mean_performance
 
@@ -182,3 +191,87 @@ def test_breaking_points_and_mean_performance():
     assert mean_performance(DISTORTIONS["brightness"], recall) == pytest.approx(1.9 / 7)
     assert breaking_points(DISTORTIONS["jpeg"], {2: 0.1, 5: 0.2, 90: 0.8}, 0.8) == [5]
     assert breaking_points(DISTORTIONS["box_blur"], {0: 0.8, 5: 0.5}, 0.8) == []
+
+
+def painted(rows):
+    """The pixels whose centres lie in a box."""
+    y, x = np.mgrid[:SIDE, :SIDE] + 0.5
+    mask = np.zeros((SIDE, SIDE), bool)
+    for x1, y1, x2, y2 in rows[:, :4]:
+        mask |= (x > x1) & (x <= x2) & (y > y1) & (y <= y2)
+    return mask
+
+
+@given(images(low=-10, high=45))
+def test_cover_agrees_with_counting_pixels(image):
+    faces, ignored, detections = image
+    faces = faces[(faces[:, 2:] - faces[:, :2] >= 1).all(axis=1)]
+    covered, halves = painted(detections), (faces[:, 2:] - faces[:, :2]) / 2
+    free = painted(faces + np.hstack([-halves, halves])) | painted(ignored)
+    cover = score_cover(faces, ignored, detections, SIDE, SIDE)
+    assert cover.found.tolist() == [covered[painted(face[None])].mean() >= 0.9 for face in faces]
+    assert cover.excess == pytest.approx((covered & ~free).mean())
+
+
+@pytest.mark.parametrize(
+    ("rows", "found", "excess_pixels"),
+    [
+        ([[10, 10, 19, 20]], [True, False, False], 0),
+        ([[10, 10, 18, 20]], [False, False, False], 0),
+        ([[10, 10, 15, 20], [15, 10, 20, 20]], [True, False, False], 0),
+        ([[5, 5, 26, 25]], [True, False, False], 20),
+        ([[-99, -99, 99, 99]], [True, True, False], SIDE**2 - 400),
+    ],
+)
+def test_cover_of_a_face_a_speck_and_a_face_outside_the_image(rows, found, excess_pixels):
+    faces = np.array([[10, 10, 20, 20], [30.1, 30.1, 30.3, 30.3], [70, 70, 80, 80]])
+    cover = score_cover(faces, NONE, np.array(rows), SIDE, SIDE)
+    assert (cover.found.tolist(), cover.excess) == (found, excess_pixels / SIDE**2)
+
+
+@given(boxes(), st.integers(0, 6), seeds)
+def test_landmark_errors_agree_with_a_loop(faces, count, seed):
+    chance = np.random.default_rng(seed)
+    truth = chance.uniform(0, SIDE, (len(faces), count, 2))
+    points = truth + chance.normal(0, 2, truth.shape)
+    for array in truth, points:
+        array[chance.random(truth.shape[:2]) < 0.3] = np.nan
+    expected = []
+    for (x1, y1, x2, y2), given_points, true_points in zip(faces, points, truth, strict=True):
+        errors = [
+            1 if math.isnan(point[0]) else math.dist(point, true) / math.sqrt((x2 - x1) * (y2 - y1))
+            for point, true in zip(given_points, true_points, strict=True)
+            if not math.isnan(true[0])
+        ]
+        expected.append(min(sum(errors) / len(errors), 1) if errors else math.nan)
+    np.testing.assert_allclose(landmark_errors(points, truth, faces), expected)
+
+
+def test_a_model_without_points_omits_them_all_and_other_layouts_are_refused():
+    truth, face = np.ones((1, 5, 2)), np.array([[0, 0, 9, 9]])
+    assert landmark_errors(np.empty((1, 0, 2)), truth, face).tolist() == [1]
+    with pytest.raises(ValueError, match=r"\(1, 68, 2\)"):
+        landmark_errors(np.ones((1, 68, 2)), truth, face)
+
+
+@given(datasets)
+def test_points_change_no_metric_of_boxes(dataset):
+    def with_points(rows):
+        return np.column_stack([rows, np.full((len(rows), 10), np.nan)])
+
+    assert metrics([(faces, ignored, with_points(rows)) for faces, ignored, rows in dataset]) == metrics(
+        dataset
+    )
+
+
+@given(images(), seeds)
+def test_a_face_out_of_view_keeps_its_place_and_does_not_count(image, seed):
+    faces, ignored, rows = image
+    in_view = np.random.default_rng(seed).random(len(faces)) < 0.6
+    score, without = (
+        score_image(faces, ignored, rows, SIDE, SIDE, in_view),
+        score_image(faces[in_view], ignored, rows, SIDE, SIDE),
+    )
+    assert score.found[in_view].tolist() == without.found.tolist()
+    assert not score.found[~in_view].any()
+    assert summarise([score]).metrics == summarise([without]).metrics

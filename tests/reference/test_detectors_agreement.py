@@ -11,7 +11,7 @@ import pytest
 from skimage import data
 
 from facegate.detectors import DetectorError
-from facegate.detectors.boxes import iou
+from facegate.detectors.boxes import concatenate_rows, iou
 from facegate.detectors.mtcnn import Mtcnn
 from facegate.detectors.onnx.yunet_graph import prepared
 from facegate.detectors.retinaface import RetinaFace
@@ -66,14 +66,15 @@ def test_mtcnn_gives_the_original_ports_boxes(images, reference):
     assert near.mean() >= 0.98
 
 
-def test_yunet_gives_opencvs_boxes(images):
-    ours, theirs = YuNet().load(1), YuNet(runtime="opencv").load()
+def test_yunet_gives_opencvs_boxes_and_points(images):
+    ours, theirs = YuNet().load_with_points(1), YuNet(runtime="opencv").load_with_points()
     pairs = [(ours(image), theirs(image)) for image in map(read, sorted(images.glob("*/*.jpg"))[::10])]
     for rows, expected in pairs:
-        np.testing.assert_allclose(rows, expected, atol=1e-3, rtol=0)
-    rows, expected = map(np.vstack, zip(*pairs, strict=True))
+        np.testing.assert_allclose(concatenate_rows([rows]), expected, atol=1e-3, rtol=0)
+    rows, expected = map(concatenate_rows, zip(*pairs, strict=True))
     print(f"{len(pairs)} images: {len(rows)} boxes, at most {np.abs(rows - expected).max():.4f} px apart")
     assert len(rows) > 100
+    assert rows.shape[1] == 15
 
 
 @pytest.mark.parametrize("size", [(32, 68), (30, 55), (30, 71), (72, 24), (71, 16), (32, 32), (33, 64)])

@@ -75,12 +75,12 @@ def close_ups(assets):
 def test_a_free_sized_scrfd_gives_the_boxes_of_face_analysis(weights, close_ups, assets, kind, size):
     app = FaceAnalysis(str(weights.parent), providers=["CPUExecutionProvider"])
     app.prepare(0, det_size=size and (size, size))
-    detect = kind(weights=weights, input_size=size).load(1)
+    detect = kind(weights=weights, input_size=size).load_with_points(1)
     crowd = cv2.imread(str(assets / "wider/WIDER_val/images/0--Parade/0_Parade_Parade_0_102.jpg"))[..., ::-1]
     boxes = 0
     for image in [crowd, *(crop for crop, _ in close_ups)]:
         faces = app.get(np.ascontiguousarray(image[..., ::-1]))
-        expected = np.reshape([[*face.bbox, face.det_score] for face in faces], (-1, 5))
+        expected = np.reshape([[*face.bbox, face.det_score, *face.kps.flat] for face in faces], (-1, 15))
         np.testing.assert_allclose(detect(image), ranked(expected), atol=1e-3, rtol=0)
         boxes += len(faces)
     assert boxes >= len(close_ups)

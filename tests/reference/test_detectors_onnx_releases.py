@@ -11,7 +11,7 @@ from onnxruntime.quantization import quantize_static
 from skimage import data
 
 from facegate.detectors import DetectorError
-from facegate.detectors.boxes import iou
+from facegate.detectors.boxes import concatenate_rows, iou, points_of
 from facegate.detectors.onnx.graph import add_constant, float_value
 from facegate.detectors.onnx_file import OnnxFile
 from facegate.detectors.scrfd import Scrfd
@@ -35,6 +35,8 @@ FILES = [
     RETINAFACE,
     UNFINISHED,
 ]
+ASTRONAUTS_POINTS = [(204, 101), (247, 104), (225, 127), (202, 140), (244, 143)]
+"""Model-labelled, by YuNet."""
 
 
 def clear_faces(labels):
@@ -88,7 +90,8 @@ def finish_yolov8(source, target):
         centres = node("Mul", node("Add", top_left, bottom_right), stride / 2)
         sizes = node("Mul", node("Sub", bottom_right, top_left), stride)
         scores = node("Sigmoid", channels(values, 64, 65))
-        key_points = channels(values, 65, 80)  # left undecoded, as nothing reads them
+        origins = np.tile(np.stack([x, y, 0 * x]), (5, 1)) * stride  # the confidences stay undecoded
+        key_points = node("Add", node("Mul", channels(values, 65, 80), 2 * stride), origins)
         levels.append(node("Concat", centres, sizes, scores, key_points, axis=1))
     joined = node("Concat", *levels, axis=2)
     del graph.output[:]
@@ -118,6 +121,12 @@ def test_most_clear_faces_are_found(weights, photographs):
     assert found >= 0.7 * len(best)
 
 
+def test_the_points_lie_on_the_eyes_nose_and_mouth(weights):
+    points = points_of(OnnxFile(weights=weights).load_with_points(1)(data.astronaut()[:300]))[0]
+    expected = [] if weights.name.startswith("version-") else ASTRONAUTS_POINTS
+    np.testing.assert_allclose(points, np.reshape(expected, (-1, 2)), atol=7)
+
+
 def test_a_blank_image_of_any_size_has_no_face(weights):
     detect = OnnxFile(weights=weights).load(1)
     for shape in [(1, 1), (1, 1500), (1500, 1), (33, 31)]:
@@ -128,14 +137,15 @@ def assert_same_boxes(ours, theirs, images, tolerance):
     pairs = [(ours(image), theirs(image)) for image in images]
     for rows, expected in pairs:
         np.testing.assert_allclose(rows, expected, atol=tolerance, rtol=0)
-    rows, expected = map(np.vstack, zip(*pairs, strict=True))
+    rows, expected = map(concatenate_rows, zip(*pairs, strict=True))
     print(f"{len(images)} images: {len(rows)} boxes, at most {np.abs(rows - expected).max():.4f} px apart")
     assert len(rows) >= len(images)
+    assert rows.shape[1] == 15
 
 
 @pytest.mark.parametrize("name", SCRFDS)
-def test_scrfd_gives_insightfaces_boxes(assets, photographs, name):
-    ours, theirs = OnnxFile(weights=assets / name).load(1), Scrfd(weights=assets / name).load(1)
+def test_scrfd_gives_insightfaces_boxes_and_points(assets, photographs, name):
+    ours, theirs = (kind(weights=assets / name).load_with_points(1) for kind in (OnnxFile, Scrfd))
     assert_same_boxes(ours, theirs, [image for image, _ in photographs], tolerance=1e-3)
 
 
@@ -178,7 +188,7 @@ def test_quantisation_of_the_last_layers_is_blamed_and_its_remedy_works(assets, 
 
 @pytest.mark.parametrize("name", YUNETS)
 def test_yunet_gives_the_boxes_of_its_own_kind(assets, photographs, name):
-    ours, theirs = OnnxFile(weights=assets / name).load(1), YuNet(weights=assets / name).load(1)
+    ours, theirs = (kind(weights=assets / name).load_with_points(1) for kind in (OnnxFile, YuNet))
     assert_same_boxes(ours, theirs, [image for image, _ in photographs[:5]], tolerance=0)
 
 

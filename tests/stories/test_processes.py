@@ -115,7 +115,7 @@ def test_workers_load_built_in_models_one_at_a_time(project, monkeypatch):
         loading.pop()
         return lambda image: np.empty((0, 5))
 
-    monkeypatch.setattr(Haar, "load", load)
+    monkeypatch.setattr(Haar, "load_with_points", load)
     project.config(detector='[detectors.a]\nkind = "haar"')
     run_gate("facegate.toml", workers=3)
     assert set(together) == {1}

@@ -158,7 +158,7 @@ PACKAGES = {
 @pytest.mark.parametrize("package", PACKAGES)
 def test_any_number_of_faces(read, package, count):
     make, settings = PACKAGES[package]
-    np.testing.assert_allclose(read(make(ROWS[:count]), **settings), ROWS[:count], strict=True)
+    np.testing.assert_allclose(read(make(ROWS[:count]), **settings)[:, :5], ROWS[:count], strict=True)
 
 
 def test_one_of_insightfaces_faces_needs_no_list(read):
@@ -186,7 +186,7 @@ def test_keys_that_can_mean_two_things_need_the_setting(read, make, settings, ad
 
 def test_mtcnn_can_be_told_to_give_corners(read):
     faces = [face | {"box": corners(row)} for face, row in zip(mtcnn(ROWS), ROWS, strict=True)]
-    np.testing.assert_allclose(read(faces, boxes="xyxy"), ROWS)
+    np.testing.assert_allclose(read(faces, boxes="xyxy")[:, :5], ROWS)
 
 
 BOX = {"x1": 2, "y1": 4, "x2": 50, "y2": 60}

@@ -4,6 +4,7 @@ from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import batched
 from pathlib import Path
 from typing import Any, cast
 
@@ -14,6 +15,7 @@ from ..labels import Entry, Label, Labels, flag, from_corner, stated_size
 from ..oddities import Oddities
 from .attributes import as_attributes, described_label
 from .json_file import Identifier, Number, Record, identifier_text, parse_part, read_json
+from .points import visible_points
 from .shapes import ROTATED, around_rotated
 
 
@@ -31,6 +33,7 @@ class _Annotation(Record):
     category_id: Identifier | None = None
     iscrowd: bool | float | str | None = None
     ignore: bool | float | str | None = None
+    keypoints: list[Number | None] | None = None
     attributes: Any = None
 
     @property
@@ -66,6 +69,8 @@ class _Annotations:
     class_names: dict[str, str]
     previous: array
     """For each, the index of the one before it in the same image, or -1. A list per image takes far more."""
+    visibilities: set[float | None]
+    """The third values of all key points."""
 
     def decode(self, index: int) -> _Annotation:
         return parse_part(self.texts[index], _ANNOTATION, self.path, f"annotations[{index}]")
@@ -84,6 +89,9 @@ class _Annotations:
         ignore = any(flag(str(value), where) for value in (annotation.iscrowd, annotation.ignore) if value)
         attributes = as_attributes(image_attributes) | as_attributes(annotation.attributes)
         label = described_label(where, box, category, attributes)
+        if annotation.keypoints:
+            triples = batched(annotation.keypoints, 3, strict=True)
+            label = label._replace(points=visible_points(triples, self.visibilities))
         return label._replace(ignore=True) if ignore else label
 
 
@@ -111,7 +119,7 @@ class _ImageLabels:
 def read(path: Path) -> Labels:
     file: _File = read_json(path, _File, "a COCO label file")
     names = _class_names(path, file.categories)
-    annotations = _Annotations(path, file.annotations, names, previous=array("i"))
+    annotations = _Annotations(path, file.annotations, names, previous=array("i"), visibilities=set())
     entries = _entries(file.images, annotations)
     oddities = Oddities()
     for index in range(len(file.annotations)):
@@ -124,6 +132,13 @@ def read(path: Path) -> Labels:
             if file.categories and number not in names:
                 raise FacegateError(f"{annotations.where(index)}: no category has the id {number}")
             names.setdefault(number, number)
+        if annotation.keypoints:
+            if len(annotation.keypoints) % 3:
+                raise FacegateError(
+                    f"{annotations.where(index)}: keypoints has {len(annotation.keypoints)} values, "
+                    "and needs x, y and a visibility for each point"
+                )
+            annotations.visibilities.update(annotation.keypoints[2::3])
         if annotation.rotation:
             oddities.add(ROTATED, entries[image_id].name)
         cast(_ImageLabels, entries[image_id].labels).add(index)

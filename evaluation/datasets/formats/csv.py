@@ -11,9 +11,12 @@ from ..names import clean_name
 from ..oddities import Oddities
 from ..text import decimal_marks, number, row_numbers
 from .csv_header import Header
+from .csv_points import put_left_first
 from .csv_table import Row, Table, read_table
+from .points import Triple, visible_points
 
 _BLANK = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-")
+_YES_OR_NO = dict.fromkeys(("true", "yes"), 1) | dict.fromkeys(("false", "no", *_BLANK), 0)
 
 
 class _StatedSize(NamedTuple):
@@ -27,15 +30,20 @@ def read(path: Path) -> Labels:
     table = read_table(path)
     header, rows = table.header, list(table.rows)
     marks = _decimal_marks(rows, table)
+    triples = [_point_triples(row, header, marks) for row in rows]
+    put_left_first(triples, header.points)
+    visibilities = {triple[2] for of_row in triples for triple in of_row}
     entries: dict[str, Entry] = {}
     labels: dict[str, list[Label]] = defaultdict(list)
     sizes = []
-    for row in rows:
+    for row, of_row in zip(rows, triples, strict=True):
         if not (name := row.cells[header.image]):
             raise FacegateError(f"{row.where}: the row has no image name")
         key = clean_name(name)
         entry = entries.setdefault(key, Entry(row.where, name, labels[key]))
         if label := _label(row, header, marks):
+            if of_row:
+                label = label._replace(points=visible_points(of_row, visibilities))
             labels[key].append(label)
         if size := stated_size(_numbers(row, header.size, marks) or (0, 0)):
             sizes.append(_StatedSize(row.where, entry, label, size))
@@ -54,7 +62,7 @@ def read(path: Path) -> Labels:
 
 
 def _decimal_marks(rows: list[Row], table: Table) -> set[str]:
-    columns = table.header.size
+    columns = table.header.size + [index for point in table.header.points for index in (point.x, point.y)]
     if len(table.header.box) == 4:
         columns = columns + table.header.box
     numeric = {row.cells[index] for row in rows for index in columns}
@@ -81,6 +89,18 @@ def _label(row: Row, header: Header, marks: set[str]) -> Label | None:
         any(flag(text, where) for text in flags),
         {attribute: cells[index] for attribute, index in header.attributes.items()},
     )
+
+
+def _point_triples(row: Row, header: Header, marks: set[str]) -> list[Triple]:
+    """A point without a column for its visibility is as visible as can be."""
+    triples: list[Triple] = []
+    for point in header.points:
+        visibility = math.inf
+        if point.visibility is not None:
+            word = row.cells[point.visibility].lower()
+            visibility = _YES_OR_NO[word] if word in _YES_OR_NO else number(word, row.where, marks)
+        triples.append([*(_numbers(row, [point.x, point.y], marks) or (None, None)), visibility])
+    return triples
 
 
 def _numbers(row: Row, columns: list[int], marks: set[str]) -> list[float]:

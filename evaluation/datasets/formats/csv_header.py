@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from ...errors import FacegateError
 from ..labels import Box, from_centre, from_corner, from_corners
 from .attributes import IGNORE_NAMES
+from .csv_points import PointColumns, point_columns
 
 _IMAGE = (
     "image",
@@ -84,6 +85,7 @@ class Header:
     ignore: list[int]
     group: list[int]
     """Open Images' IsGroupOf."""
+    points: list[PointColumns]
     attributes: dict[str, int]
 
 
@@ -115,8 +117,10 @@ def parse_header(cells: list[str], where: str) -> Header | None:
     category = take(zip(_CLASS))
     ignore = [index for name in IGNORE_NAMES for index in take([(name,)])]
     group = take([("isgroupof",)])
+    points = point_columns(free, cells, where)
+    take([tuple(keys[index] for point in points for index in point[:3] if index is not None)])
     attributes = {cells[index].lower(): index for index in free.values()}
-    return Header(len(cells), image[0], box, to_box, size, category, ignore, group, attributes)
+    return Header(len(cells), image[0], box, to_box, size, category, ignore, group, points, attributes)
 
 
 def _key(cell: str) -> str:

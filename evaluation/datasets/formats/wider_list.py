@@ -1,13 +1,17 @@
 """WIDER FACE in the lists of RetinaFace and SCRFD: a line "# name", then one row per box."""
 
 import re
+from itertools import batched
 from pathlib import Path
 
 from ...errors import FacegateError
-from ..labels import Entry, Label, Labels, from_corner, from_corners, stated_size
+from ..labels import Entry, Label, Labels, Points, from_corner, from_corners, stated_size
 from ..text import read_lines, row_numbers
+from .points import as_points
 
 _HEADING = re.compile(r"#\s*(?P<name>.*?\S)(?:\s+(?P<width>\d{1,9})\s+(?P<height>\d{1,9}))?")
+_LENGTHS_WITH_POINTS = (14, 15, 19, 20)
+"""A box, five points with or without a flag each, and perhaps a score."""
 _SLIVER = 4
 """WIDER has boxes at an image's edge whose width is a few pixels under zero."""
 
@@ -38,16 +42,16 @@ def read_list(path: Path) -> Labels:
 
 
 def _retinaface_label(where: str, values: list[float]) -> Label:
-    if len(values) != 4 and len(values) < 14:
+    if len(values) not in (4, *_LENGTHS_WITH_POINTS):
         raise FacegateError(
             f"{where}: expected x, y, width, height and five landmarks or none; found {len(values)} values"
         )
     x, y, width, height = values[:4]
-    return Label(where, from_corner(x, y, max(width, 0), max(height, 0)))
+    return Label(where, from_corner(x, y, max(width, 0), max(height, 0)), points=_points(values[4:]))
 
 
 def _scrfd_label(where: str, values: list[float]) -> Label:
-    if len(values) not in (4, 5) and len(values) < 14:
+    if len(values) not in (4, 5, *_LENGTHS_WITH_POINTS):
         raise FacegateError(
             f"{where}: expected x1, y1, x2, y2, and then five landmarks, an ignore flag or nothing; "
             f"found {len(values)} values"
@@ -55,4 +59,13 @@ def _scrfd_label(where: str, values: list[float]) -> Label:
     x1, y1, x2, y2, *more = values
     if x2 >= x1 - _SLIVER and y2 >= y1 - _SLIVER:
         x2, y2 = max(x1, x2), max(y1, y2)
-    return Label(where, from_corners(x1, y1, x2, y2), ignore=more == [1])
+    return Label(where, from_corners(x1, y1, x2, y2), ignore=more == [1], points=_points(more))
+
+
+def _points(values: list[float]) -> Points:
+    """A point's flag is 0 if it is visible, 1 if it is hidden, and -1 if it is not labelled."""
+    width = len(values) // 5
+    if not width:
+        return ()
+    points = batched(values[: 5 * width], width, strict=True)
+    return as_points((None, None) if any(flag) else (x, y) for x, y, *flag in points)

@@ -126,7 +126,7 @@ def _kind(values: list[float]) -> _Kind | None:
     corners = _corners(values).astype(np.float32)
     if len(corners) > _MOST_KEY_POINTS:
         return "polygon"
-    in_box = _points_lie_in_box(values)
+    in_box = any(points_lie_in_box(values, width) for width in (2, 3))
     if _crosses_itself(corners):
         return "key points" if in_box else None
     hull = cv2.contourArea(cv2.convexHull(corners))
@@ -159,18 +159,18 @@ def _has_key_point_marks(values: list[float]) -> bool:
     return 2 in visibilities or (len(visibilities) > 2 and set(visibilities) <= {0, 1})
 
 
-def _points_lie_in_box(values: list[float]) -> bool:
-    """With two or three values to a point. They may stick out by a quarter of the box, as in a profile."""
-    centre, sides, more = np.array(values[:2]), np.array(values[2:4]), values[4:]
-    for width in (2, 3):
-        count, left_over = divmod(len(more), width)
-        if left_over > 1:
-            continue
-        points = np.reshape(more[: count * width], (count, width))[:, :2]
-        points = points[points.any(axis=1)]  # a missing one is at 0, 0
-        if (np.abs(points - centre) <= 0.75 * sides).all():
-            return True
-    return False
+def key_points(values: list[float], width: int) -> np.ndarray:
+    """(K, width) of a row's values."""
+    return np.reshape(values[4 : len(values) - (len(values) - 4) % width], (-1, width))
+
+
+def points_lie_in_box(values: list[float], width: int) -> bool:
+    """With `width` values to a point. They may stick out by a quarter of the box, as in a profile."""
+    if (len(values) - 4) % width > 1:
+        return False
+    points = key_points(values, width)[:, :2]
+    points = points[(points > 0).any(axis=1)]  # a missing one is at 0, 0 or -1, -1
+    return bool((np.abs(points - values[:2]) <= 0.75 * np.array(values[2:4])).all())
 
 
 def _corners(values: list[float]) -> np.ndarray:

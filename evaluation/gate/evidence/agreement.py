@@ -55,7 +55,7 @@ def score_agreed(labels: Sample, detections: np.ndarray) -> ImageScore:
     def score(rows: np.ndarray) -> ImageScore:
         return score_image(labels.faces, labels.ignored[:0], rows, labels.width, labels.height)
 
-    scored = score(detections)
+    scored = score(detections[:, :5])
     false = np.flatnonzero(scored.matches == FALSE)
     excused, _ = pair_boxes(scored.detections[false], labels.ignored, _SAME_DISPUTE_IOU)
     if not len(excused):
@@ -67,7 +67,7 @@ def score_agreed(labels: Sample, detections: np.ndarray) -> ImageScore:
 
 def _with_area(detections: np.ndarray) -> np.ndarray:
     """Unlike labels they are not clipped, since the detections to match them are not."""
-    return detections[(detections[:, 2:4] > detections[:, :2]).all(axis=1)].astype(float)
+    return detections[(detections[:, 2:4] > detections[:, :2]).all(axis=1), :5].astype(float)
 
 
 def _disputed(rows: np.ndarray, faces: np.ndarray) -> np.ndarray:

@@ -35,7 +35,7 @@ def compare_image(
     labelling: Labelling, labels: Sample, reference: np.ndarray, now: ImageScore
 ) -> ImageComparison:
     """The reference's boxes are scored anew, against today's labels and by today's code."""
-    candidate = now.detections
+    reference, candidate = reference[:, :5], now.detections
     if not np.array_equal(reference, candidate):
         reference = _without_rounding_differences(reference, candidate)
     if np.array_equal(reference, candidate):

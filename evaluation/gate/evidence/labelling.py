@@ -22,7 +22,7 @@ class Labelling(NamedTuple):
         """`labels` is one of its samples, as a distortion leaves it."""
         if self.groups.disputes:
             return score_agreed(labels, detections)
-        return score_image(labels.faces, labels.ignored, detections, labels.width, labels.height)
+        return score_image(labels.faces, labels.ignored, detections[:, :5], labels.width, labels.height)
 
 
 def given_labels(samples: Sequence[Sample]) -> Labelling:

@@ -34,7 +34,7 @@ def probe_sites(config: Config, dataset: Dataset) -> list[ProbeSite]:
 
 
 def make_probe(site: ProbeSite, rows: np.ndarray) -> Probe:
-    boxes = rows[:_MOST_BOXES].tolist()
+    boxes = rows[:_MOST_BOXES, :5].tolist()
     return Probe(distortion=site.distortion, level=site.level, image=site.sample.digest[:16], boxes=boxes)
 
 
