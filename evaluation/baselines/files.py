@@ -53,6 +53,8 @@ class Baseline:
     """Of a user's distortion, per level in ascending order and per image; see `DistortedImages.damage`."""
     anchor: Baseline | None = None
     """An earlier model that candidates are held to as well. None where this one is the anchor itself."""
+    focus: list[list[list[float]]] = field(default_factory=list)
+    """Of a close-up without labels: per image, the one box or none that it was cropped about."""
 
 
 class Encoded(NamedTuple):
@@ -141,6 +143,8 @@ def _details_content(baseline: Baseline) -> bytes:
     index = {"format": DETAILS_FORMAT, "images": baseline.images, "sizes": [len(part) for part in details]}
     if baseline.damage:
         index["damage"] = baseline.damage
+    if baseline.focus:
+        index["focus"] = baseline.focus
     return b"".join([json.dumps(index).encode(), b"\n", *details])
 
 
@@ -189,6 +193,7 @@ def _model(document: dict[str, Any], packed: Mapping[str, bytes]) -> Baseline:
         levels={row["level"]: row for row in document["levels"]},
         details=details,
         damage=index.get("damage", []),
+        focus=index.get("focus", []),
         anchor=_model(document["anchor"], packed) if "anchor" in document else None,
     )
 

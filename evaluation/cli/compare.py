@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from ..config import Config, default_config, load_config
 from ..config.dataset import DatasetConfig, LabelFormat
+from ..config.metrics import Match
 from ..errors import FacegateError
 from ..files import fingerprint
 from ..gate.options import Options
@@ -34,6 +35,7 @@ _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 @click.option("--format", "label_format", type=click.Choice(get_args(LabelFormat)), help="Of the labels.")
 @click.option("--sample", type=click.IntRange(1), help="Use only this many of the images.")
 @click.option("--max-side", type=click.IntRange(1), help="Shrink larger images to this many pixels.")
+@click.option("--match", type=click.Choice(get_args(Match)), help="With cover, a larger box is no loss.")
 @click.option("--full", is_flag=True, help="Run every image at every level, and not a sample of them first.")
 @click.option(
     "--config",
@@ -51,6 +53,7 @@ def command(
     models: tuple[str, ...],
     config_path: Path | None,
     python: str | None,
+    match: Match | None,
     full: bool,
     cache: bool,
     workers: int | None,
@@ -67,6 +70,8 @@ def command(
     dataset["format"] = dataset.pop("label_format")
     given = {key: value for key, value in dataset.items() if value is not None}
     config = _config(models, config_path, python or project_interpreter(Path.cwd()), given)
+    if match:
+        config = replace(config, gate=config.gate.model_copy(update={"match": match}))
     _try_models(config)
     ReportFolder(output).clear()  # a run that is killed must not leave an earlier pass behind
     results = run(config, Options(quick=not full, cache=cache), workers or cores(), sys.stderr)

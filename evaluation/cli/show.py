@@ -5,7 +5,6 @@ import os
 from pathlib import Path
 
 import click
-import cv2
 import numpy as np
 from PIL import Image
 
@@ -16,9 +15,10 @@ from ..config.cases import plain_level
 from ..datasets import Dataset, Sample
 from ..errors import FacegateError, nearest
 from ..files import fingerprint, read_bytes, slug, write_atomically
+from ..gate.evidence import agreed_labels, given_labels
 from ..gate.measure import RecordedReferences, Reference
+from ..gate.measure.pairing import zoomed
 from ..inference import DistortedImages, live_source
-from ..metrics import score_image
 from ..phrases import counted
 from ..report import drawing
 from ..report.folder import REPORT_FOLDER, ReportFolder
@@ -48,13 +48,19 @@ def command(
     case = _case(config, detector, distortion, level)
     images = DistortedImages(config)
     sample = _sample(images.dataset, image)
+    reference = _reference(config, case, images.dataset)
+    with live_source(config, detector, images) as source:
+        if config.distortion(distortion).zooms and not images.dataset.labelled:
+            own = [source.infer("clean", 0, [sample])[0].rows]
+            [sample] = zoomed(agreed_labels([sample], own, own), reference).samples
+        sides = {"now": source.infer(distortion, case.level, [sample])[0].rows}
     pixels, frame = (
         images.image(sample, distortion, case.level),
         images.labels(sample, distortion, case.level),
     )
-    with live_source(config, detector, images) as source:
-        sides = {"now": source.infer(distortion, case.level, [sample])[0].rows}
-    recorded = _recorded(config, case, images.dataset, sample)
+    recorded = None
+    if reference and case.level in reference.info.levels and sample.name in reference.alignment.places:
+        [recorded] = reference.source.detections(distortion, case.level, [sample])
     if recorded is None:
         click.echo("baseline: none for this image at this level")
     else:
@@ -65,14 +71,12 @@ def command(
     picture = drawing.view(pixels, (frame.width, frame.height), window, size)
     drawing.draw_boxes(picture, frame.ignored * zoom, drawing.IGNORED)
     drawing.draw_boxes(picture, frame.faces[frame.in_view] * zoom, drawing.LABEL)
-    _draw_points(picture, frame.points * zoom, drawing.LABEL, 4)
+    drawing.draw_points(picture, frame.points * zoom, drawing.LABEL, 4)
     for side, colour, thickness in ("baseline", drawing.OLD, 4), ("now", drawing.NEW, 2):
         if side in sides:
             drawing.draw_boxes(picture, sides[side] * zoom, colour, thickness)
-            _draw_points(picture, points_of(sides[side]) * zoom, colour, thickness // 2 + 1)
-            score = score_image(
-                frame.faces, frame.ignored, sides[side], frame.width, frame.height, frame.in_view
-            )
+            drawing.draw_points(picture, points_of(sides[side]) * zoom, colour, thickness // 2 + 1)
+            score = given_labels([sample], config.gate.match).score(frame, sides[side])
             found = (
                 f"{score.found.sum()} of {frame.in_view.sum()} faces, {len(score.false_boxes)} false boxes"
             )
@@ -81,11 +85,6 @@ def command(
         click.echo(_save_as(picture, output))
     else:
         click.echo(_save_in_report(picture, config, f"{case.id}-{slug(sample.name)}"))
-
-
-def _draw_points(picture: np.ndarray, points: np.ndarray, colour: tuple[int, int, int], radius: int) -> None:
-    for x, y in points[np.isfinite(points).all(axis=2)].tolist():
-        cv2.circle(picture, (round(x), round(y)), radius, colour, cv2.FILLED)
 
 
 def _sample(dataset: Dataset, image: str) -> Sample:
@@ -97,17 +96,14 @@ def _sample(dataset: Dataset, image: str) -> Sample:
     return named[0]
 
 
-def _recorded(config: Config, case: Case, dataset: Dataset, sample: Sample) -> np.ndarray | None:
+def _reference(config: Config, case: Case, dataset: Dataset) -> Reference | None:
     references = RecordedReferences(config, lambda curve: read_files(config.gate.baselines / curve.file))
     reference = references.find(case, image_ids(dataset))
-    if not isinstance(reference, Reference):
-        if reference.verdict == "error":
-            raise FacegateError(reference.cause)
-        return None
-    if case.level not in reference.info.levels or sample.name not in reference.alignment.places:
-        return None
-    [rows] = reference.source.detections(case.curve.distortion, case.level, [sample])
-    return rows
+    if isinstance(reference, Reference):
+        return reference
+    if reference.verdict == "error":
+        raise FacegateError(reference.cause)
+    return None
 
 
 def _case(config: Config, detector: str, distortion: str, level: float) -> Case:

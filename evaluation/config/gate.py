@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from ...detectors.base import ConfigPath, Settings
 from .cases import Case
+from .metrics import Match
 
 
 def group_name(attribute: str, value: str) -> str:
@@ -98,6 +99,7 @@ class Tolerances(Settings):
 
 class GateConfig(Tolerances):
     require: list[Requirement] = Field(default_factory=list)
+    match: Match = "iou"
     seed: int = 0
     baselines: ConfigPath = Field(default="baselines", validate_default=True)  # pyright: ignore[reportAssignmentType]
     time_limit: float | None = Field(default=None, gt=0)

@@ -53,6 +53,9 @@ def _curves_with_metric(text: TomlText, keys: Keys, metric: str | None, config: 
     tables = {addon_settings_class(name).metric: name for name in ADDONS}
     if metric == SPEED:
         raise text.error((*keys, "metric"), f"{SPEED} has no baseline; bound it under [[gate.require]]")
+    if metric in DETECTOR_METRICS:
+        cause = f'{metric!r} is gated only with match = "{DETECTOR_METRICS[metric].match}"'
+        raise text.error((*keys, "metric"), cause)
     if metric in tables:
         raise text.error((*keys, "metric"), f"{metric!r} needs a [{tables[metric]}] table")
     cause = f"{metric!r} is not known; {nearest(metric, [*DETECTOR_METRICS, SPEED, *tables])}"

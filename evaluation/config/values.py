@@ -85,4 +85,4 @@ class Config:
     def metrics(self, curve: Curve) -> tuple[str, ...]:
         if curve.addon:
             return (self.addons[curve.addon].metric,)
-        return tuple(DETECTOR_METRICS)
+        return tuple(name for name, one in DETECTOR_METRICS.items() if one.match in (None, self.gate.match))

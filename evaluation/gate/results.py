@@ -29,7 +29,9 @@ FAILING: tuple[Verdict, ...] = ("error", "not_comparable", "regressed", "inconcl
 """Of several, the first stands for all."""
 Reason = Literal["limit", "beyond chance", "beyond margin", "collapse", "one-sided", "blind images"]
 """Only stored results have the last."""
-DoubtCause = Literal["few images", "few units", "left out", "missed", "added", "drawn apart"]
+DoubtCause = Literal[
+    "few images", "few units", "left out", "missed", "added", "drawn apart", "points apart", "other points"
+]
 Level = int | float
 Box = list[float]
 
@@ -58,6 +60,13 @@ class WorseImage(Record):
     new_boxes: list[Box]
     old_scores: list[float] = Field(default_factory=list)
     new_scores: list[float] = Field(default_factory=list)
+    moved_faces: list[Box] = Field(default_factory=list)
+    """Those whose points got worse."""
+    old_points: list[list[tuple[float, float]]] = Field(default_factory=list)
+    """With `new_points`, if a face's points got worse: those of each of the detections."""
+    new_points: list[list[tuple[float, float]]] = Field(default_factory=list)
+    focus: list[Box] | None = None
+    """What a close-up without labels was cropped about."""
 
 
 class GroupRecall(Record):
@@ -203,6 +212,8 @@ class ReleaseResult(Judged):
     recall_bound: float | None = None
     """With 95% confidence, the most that recall fell on any curve."""
     margin: Margin | None = None
+    point_gap: float | None = None
+    """Without landmark labels: how far the two models' points lie apart on clean images."""
 
 
 class Timing(Record):

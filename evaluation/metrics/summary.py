@@ -8,6 +8,7 @@ import numpy as np
 
 from ...detectors.boxes import no_boxes, ranked
 from .areas import covered_areas
+from .cover import Cover
 from .matching import FALSE, IGNORED, match
 from .ranking import precision_recall_area
 
@@ -27,17 +28,31 @@ class ImageScore:
     """Area IoU, precision and recall. None where the image has no face pixels."""
     out_of_view: int = 0
     """How many of the faces cannot be found, and do not count."""
+    cover: Cover | None = None
+    """If it is given, it says which faces are found and which boxes are false."""
+
+    @cached_property
+    def finders(self) -> np.ndarray:
+        """Per face, the index of the detection that finds it, or -1."""
+        if self.cover:
+            return np.where(self.cover.found, self.cover.finders, -1)
+        finders, hits = np.full(self.faces, -1), np.flatnonzero(self.matches >= 0)
+        finders[self.matches[hits]] = hits
+        return finders
 
     @cached_property
     def found(self) -> np.ndarray:
-        """Per face, whether a detection matched it."""
-        found = np.zeros(self.faces, bool)
-        found[self.matches[self.matches >= 0]] = True
-        return found
+        """Per face."""
+        return self.finders >= 0
+
+    @property
+    def false(self) -> np.ndarray:
+        """Per detection."""
+        return self.cover.far if self.cover else self.matches == FALSE
 
     @property
     def false_boxes(self) -> np.ndarray:
-        return self.detections[self.matches == FALSE]
+        return self.detections[self.false]
 
 
 @dataclass(frozen=True)
@@ -48,11 +63,11 @@ class Summary:
     spread: dict[str, float]
     """The area metrics' standard deviation over the folds."""
     found: np.ndarray
-    """How many faces were found."""
+    """How many boxes matched a face."""
     false: np.ndarray
-    """How many boxes were false."""
+    """How many matched none."""
     parts: dict[str, np.ndarray]
-    """Each image's part of the area metrics and of AP. The parts sum to about the metric."""
+    """Each image's part of each metric that is no count of boxes. The parts sum to about the metric."""
 
 
 def score_image(
@@ -97,7 +112,22 @@ def summarise(scores: Sequence[ImageScore], keys: Sequence[str] | None = None) -
     metrics["f1"] = float(2 * found.sum() / max(faces.sum() + len(hits), 1))
     metrics["ap50"] = ranking.interpolated
     metrics["false_positives_per_image"] = float(false.mean())
+    parts["recall"] = found / max(faces.sum(), 1)
+    if scores[0].cover:
+        covered = _cover_parts(scores, faces)
+        metrics |= {name: round(float(values.sum()), 12) for name, values in covered.items()}
+        metrics["false_positives_per_image"] = float(np.mean([score.false.sum() for score in scores]))
+        parts |= covered
     return Summary(metrics, spread, found, false, parts)
+
+
+def _cover_parts(scores: Sequence[ImageScore], faces: np.ndarray) -> dict[str, np.ndarray]:
+    found = np.array([score.found.sum() for score in scores])
+    return {
+        "recall": found / max(faces.sum(), 1),
+        "excess_cover": np.array([score.cover.excess for score in scores if score.cover]) / len(scores),
+        "images_covered": ((found == faces) & (faces > 0)) / max(np.count_nonzero(faces), 1),
+    }
 
 
 def _area_metrics(

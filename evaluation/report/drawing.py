@@ -18,9 +18,17 @@ def draw_boxes(image: np.ndarray, boxes: Boxes, colour: tuple[int, int, int], th
         cv2.rectangle(image, (left, top), (right, bottom), colour, thickness)
 
 
+def draw_points(image: np.ndarray, points: np.ndarray, colour: tuple[int, int, int], radius: int) -> None:
+    for x, y in points[np.isfinite(points).all(axis=-1)].tolist():
+        cv2.circle(image, (round(x), round(y)), radius, colour, cv2.FILLED)
+
+
 def single_out(image: np.ndarray, box: np.ndarray) -> None:
     """Dim all but the box and a margin, and draw a dashed line around that."""
-    left, top, right, bottom = np.clip(np.rint(box + np.array([-4, -4, 4, 4])), 0, len(image) - 1).astype(int)
+    left, top, right, bottom = (
+        min(max(round(side + margin), 0), len(image) - 1)
+        for side, margin in zip(box.tolist(), (-4, -4, 4, 4), strict=True)
+    )
     inside = image[top : bottom + 1, left : right + 1].copy()
     image[:] = image * 0.55
     outline = np.ones(inside.shape[:2], bool)
@@ -56,6 +64,11 @@ def around(box: Sequence[float], margin: float = 0.9) -> np.ndarray:
     return np.concatenate([centre - half, centre + half])
 
 
-def into_view(boxes: Boxes, window: Sequence[float] | np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    corner, scale = np.array(window[:2]), np.divide(size, np.subtract(window[2:], window[:2]))
-    return (np.reshape(boxes, (-1, 4)) - np.tile(corner, 2)) * np.tile(scale, 2)
+def into_view(boxes: Boxes, window: Sequence[float], size: tuple[int, int]) -> np.ndarray:
+    return points_into_view(boxes, window, size).reshape(-1, 4)
+
+
+def points_into_view(points: Boxes, window: Sequence[float], size: tuple[int, int]) -> np.ndarray:
+    left, top, right, bottom = window
+    scale = np.array([size[0] / (right - left), size[1] / (bottom - top)])
+    return (np.reshape(points, (-1, 2)) - np.array([left, top])) * scale

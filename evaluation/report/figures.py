@@ -2,12 +2,20 @@
 
 from ..chart import Figure, Panel, Series
 from ..config import Curve
-from ..config.metrics import FALSE_BOXES, metric_named
+from ..config.metrics import (
+    EXCESS_COVER,
+    FALSE_BOXES,
+    IMAGES_COVERED,
+    LANDMARK_ERROR,
+    LANDMARK_FAILURES,
+    metric_named,
+)
 from ..gate.results import LevelResult
 from ..metrics import AREA_METRICS
 from .overview import Overview
 
 _PANELS = ("recall", "ap50", FALSE_BOXES, *AREA_METRICS)
+_PANELS_OF_COVER = ("recall", IMAGES_COVERED, EXCESS_COVER)
 _Z_95 = 1.96
 
 
@@ -15,14 +23,19 @@ def sensitivity_figure(overview: Overview, distortion: str) -> Figure:
     """Its second row is a figure of the first paper."""
     axis, panels = overview.distortions[distortion], []
     curves = [curve for curve in overview.levels if curve.distortion == distortion]
-    for metric in _PANELS:
+    metrics = _PANELS_OF_COVER if EXCESS_COVER in overview.metric_names else _PANELS
+    if any(overview.values(curve, LANDMARK_ERROR) for curve in curves):
+        metrics += LANDMARK_ERROR, LANDMARK_FAILURES
+    for metric in metrics:
         series = [line for curve in curves for line in _lines(overview, curve, metric)]
         if overview.results.reference:  # it is the baseline of every curve
             series = [line for place, line in enumerate(series) if not line.baseline or place == 0]
-        y_range = None if metric_named(metric).is_count else (0, 1)
+        y_range = (0, 1) if metric_named(metric).kind == "score" else None
         panels.append(Panel(axis.unit, overview.wording.metric(metric), series, axis.logarithmic, y_range))
     if any(overview.is_estimate(level) for curve in curves for level in overview.levels[curve]):
         note = "The curves are estimates. A band is the 95% interval of the change from the baseline."
+    elif EXCESS_COVER in metrics:
+        note = "Excess cover is the share of the image that is covered far from any face."
     else:
         note = "A band is the standard deviation over five folds of the images."
     return Figure(distortion, distortion, panels, note)
@@ -57,7 +70,7 @@ def _lines(overview: Overview, curve: Curve, metric: str) -> list[Series]:
         points = overview.breaking_points(curve, baseline=baseline) if metric == "recall" else None
         return points or []
 
-    lines, levels = [], [level for level in overview.levels[curve] if level.metrics]
+    lines, levels = [], [level for level in overview.levels[curve] if metric in level.metrics]
     if before := overview.values(curve, metric, baseline=True):
         label = overview.results.reference or curve.detector
         lines.append(

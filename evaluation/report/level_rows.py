@@ -37,7 +37,7 @@ def _why(level: LevelResult, metric: str) -> str:
     if metric in level.worse:
         return "Fails."
     if (
-        not level.baseline
+        metric not in level.baseline
         or metric_named(metric).drop(level.baseline[metric], level.metrics[metric]) < 0.0005
     ):
         return ""

@@ -45,6 +45,11 @@ class Overview:
     def baseline_name(self) -> str:
         return self.results.reference or "baseline"
 
+    @cached_property
+    def metric_names(self) -> list[str]:
+        """Those that some level has."""
+        return list(dict.fromkeys(name for level in self.results.levels for name in level.metrics))
+
     def curves_of(self, detector: str) -> list[Curve]:
         return [curve for curve in self.levels if curve.detector == detector]
 
@@ -64,7 +69,7 @@ class Overview:
     def values(self, curve: Curve, metric: str, *, baseline: bool = False) -> dict[float, float]:
         """By level."""
         sides = {level.level: level.baseline if baseline else level.metrics for level in self.levels[curve]}
-        return {level: metrics[metric] for level, metrics in sides.items() if metrics}
+        return {level: metrics[metric] for level, metrics in sides.items() if metric in metrics}
 
     def breaking_points(self, curve: Curve, *, baseline: bool = False) -> list[float] | None:
         """Both models are held to half of the baseline's clean recall. None where that cannot be told."""

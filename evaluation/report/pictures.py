@@ -28,6 +28,7 @@ MOST_CROPS = 1200
 MOST_PIXELS = 600e6
 _CROPS_PER_LEVEL = 12
 _SAME_SPOT = 0.25
+_MOVED = "worse points"
 
 
 @dataclass(frozen=True)
@@ -121,8 +122,13 @@ def _choose(overview: Overview, images: DistortedImages) -> dict[_Job, _Wanted]:
     pixels = 0
     for turn in zip_longest(*(level.changes for level in ordered)):
         for level, change in zip(ordered, turn, strict=True):
-            if change and room[level.case] and (count := len(change.lost_faces) + len(change.false_boxes)):
+            count = (
+                len(change.lost_faces) + len(change.false_boxes) + len(change.moved_faces) if change else 0
+            )
+            if change and room[level.case] and count:
                 sample = samples[change.image]
+                if change.focus is not None:
+                    sample = images.zooming_on(sample, np.reshape(change.focus, (-1, 4)))
                 job = sample, level.distortion, level.level
                 if job not in jobs and pixels > MOST_PIXELS:
                     continue
@@ -141,19 +147,25 @@ def _crops(images: DistortedImages, job: _Job, wanted: _Wanted) -> list[tuple[Ca
         if case.curve.distortion == "clean" and not images.dataset.labelled:
             kinds = "only before", "only now"
         turns = zip_longest(
-            ((kinds[0], box) for box in change.lost_faces), ((kinds[1], box) for box in change.false_boxes)
+            ((kinds[0], box) for box in change.lost_faces),
+            ((kinds[1], box) for box in change.false_boxes),
+            ((_MOVED, box) for box in change.moved_faces),
         )
         for kind, box in [entry for turn in turns for entry in turn if entry][:count]:
             window = drawing.around(box).tolist()
             crop = drawing.view(image, (frame.width, frame.height), window, size)
             drawing.single_out(crop, drawing.into_view([box], window, size)[0])
             scores = []
-            for boxes, own_scores, colour in (
-                (change.old_boxes, change.old_scores, drawing.OLD),
-                (change.new_boxes, change.new_scores, drawing.NEW),
+            for boxes, own_scores, points, colour, radius in (
+                (change.old_boxes, change.old_scores, change.old_points, drawing.OLD, 3),
+                (change.new_boxes, change.new_scores, change.new_points, drawing.NEW, 2),
             ):
                 nearest = _nearest(box, boxes)
-                if nearest is not None:
+                if nearest is not None and kind == _MOVED:
+                    drawing.draw_points(
+                        crop, drawing.points_into_view(points[nearest], window, size), colour, radius
+                    )
+                elif nearest is not None:
                     drawing.draw_boxes(crop, drawing.into_view([boxes[nearest]], window, size), colour, 2)
                 scores.append("none" if nearest is None or not own_scores else f"{own_scores[nearest]:.2f}")
             has_scores = change.old_scores or change.new_scores

@@ -4,7 +4,7 @@ from statistics import fmean
 
 from ..chart import Table
 from ..config import Curve
-from ..config.metrics import FALSE_BOXES
+from ..config.metrics import EXCESS_COVER, FALSE_BOXES
 from ..metrics import METRICS
 from ..metrics.robustness import mean_performance
 from ..phrases import listed
@@ -17,11 +17,12 @@ VERDICT_WORDS = {"skipped": "partial", "no_baseline": "no baseline", "not_compar
 def main_table(overview: Overview) -> Table:
     """One row per curve, in the order of `Overview.levels`."""
     found = "Faces found" if overview.results.labelled else "Agreed faces found"
-    rows = []
+    rows, covers = [], EXCESS_COVER in overview.metric_names
+    price, form = (EXCESS_COVER, "{:.1%}") if covers else (FALSE_BOXES, "{:.2f}")
     for curve in overview.levels:
         before, now = (_mean(overview, curve, "recall", baseline=side) for side in (True, False))
         change = None if before is None or now is None else points(now - before)
-        false = (_mean(overview, curve, FALSE_BOXES, baseline=side) for side in (True, False))
+        false = (_mean(overview, curve, price, baseline=side) for side in (True, False))
         verdict = overview.shown_verdict(curve)
         rows.append(
             [
@@ -31,12 +32,21 @@ def main_table(overview: Overview) -> Table:
                 percent(before),
                 percent(now),
                 change,
-                " → ".join(f"{value:.2f}" for value in false if value is not None) or None,
+                " → ".join(form.format(value) for value in false if value is not None) or None,
             ]
         )
     old = "Old" if overview.results.reference else "Baseline"
-    columns = ["Detector", "Distortion", "Verdict", old, "Now", "Difference", "False boxes"]
-    note = "The difference is in percentage points, and false boxes are per image."
+    columns = [
+        "Detector",
+        "Distortion",
+        "Verdict",
+        old,
+        "Now",
+        "Difference",
+        "Excess cover" if covers else "False boxes",
+    ]
+    unit = "excess cover is the image's share far from any face" if covers else "false boxes are per image"
+    note = f"The difference is in percentage points, and {unit}."
     if any(overview.verdict(curve) == "regressed" for curve in overview.levels):
         note += " A row also fails for single levels, groups or other metrics."
     if any(overview.shown_verdict(curve) == "watched" for curve in overview.levels):
@@ -112,12 +122,16 @@ def groups_table(overview: Overview) -> Table:
 
 
 def levels_table(overview: Overview) -> Table:
-    rows = []
+    rows, further = [], [name for name in overview.metric_names if name not in METRICS]
     for level in overview.results.levels:
         values = [side.get(metric) for side in (level.metrics, level.baseline) for metric in METRICS]
-        rows.append([level.detector, level.distortion, level.level, level.verdict, *values, level.images])
+        more = [side.get(metric) for metric in further for side in (level.metrics, level.baseline)]
+        rows.append(
+            [level.detector, level.distortion, level.level, level.verdict, *values, level.images, *more]
+        )
     columns = ["detector", "distortion", "level", "verdict", *METRICS]
     columns += [*(f"baseline_{name}" for name in METRICS), "images"]
+    columns += [column for name in further for column in (name, f"baseline_{name}")]
     return Table("levels", "", columns, rows)
 
 

@@ -5,6 +5,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from ..config import Curve
+from ..config.metrics import LANDMARK_ERROR
 from ..gate.outcome import (
     DRIFT,
     bound_sentence,
@@ -82,7 +83,12 @@ def _answer(overview: Overview, release: ReleaseResult) -> Answer:
             )
             facts.append(Fact("Bound", bound_sentence(release, overview.wording, sampled=sampled)))
     facts += _allowances(overview, release)
-    facts += [*_faces(overview, release), *_why(overview, release), *_speed(overview, detector)]
+    facts += [
+        *_faces(overview, release),
+        *_points(overview, release),
+        *_why(overview, release),
+        *_speed(overview, detector),
+    ]
     if release.failed:
         facts += _next_steps(overview, release)
     return Answer(release.verdict, headline, facts)
@@ -270,6 +276,18 @@ def _earlier_breaking_point(overview: Overview, curve: Curve) -> Iterator[str]:
                 f"Half of the faces are now gone at {overview.wording.level(curve.distortion, new[0])}; "
                 f"{overview.results.reference or 'the baseline'} held out {then}."
             )
+
+
+def _points(overview: Overview, release: ReleaseResult) -> Iterator[Fact]:
+    if not release.baseline.get(LANDMARK_ERROR) or release.metrics == release.baseline:
+        return
+    before, now = release.baseline[LANDMARK_ERROR], release.metrics[LANDMARK_ERROR]
+    text = f"Their error over all levels went from {before:.3f} to {now:.3f}"
+    if release.point_gap is not None:
+        text += (
+            f", against each model's own clean points. On clean images they lie {release.point_gap:.3f} apart"
+        )
+    yield Fact("Points", text + ".")
 
 
 def _faces(overview: Overview, release: ReleaseResult) -> Iterator[Fact]:

@@ -8,7 +8,17 @@ from .comparison import (
     estimate_reference,
     for_whole_dataset,
 )
-from .differences import DISPUTED, FACELESS, SURE, Boxes, Difference, Evidence, difference, mean_evidence
+from .differences import (
+    DISPUTED,
+    FACELESS,
+    SURE,
+    Boxes,
+    Difference,
+    Evidence,
+    difference,
+    mean_evidence,
+    mean_metrics,
+)
 from .groups import Groups, group_recalls
 from .labelling import Labelling, agreed_labels, check_groups, given_labels
 from .sides import Side, Sides
@@ -37,5 +47,6 @@ __all__ = [
     "given_labels",
     "group_recalls",
     "mean_evidence",
+    "mean_metrics",
     "worst_images",
 ]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...config.metrics import FALSE_BOXES, metric_named
+from ...config.metrics import FALSE_BOXES, Match, metric_named
 from ...datasets import Sample
 from ...inference.detections import STEPS_PER_PIXEL, pair_boxes
 from ...metrics import ImageScore, Summary, summarise
@@ -35,10 +35,10 @@ def compare_image(
     labelling: Labelling, labels: Sample, reference: np.ndarray, now: ImageScore
 ) -> ImageComparison:
     """The reference's boxes are scored anew, against today's labels and by today's code."""
-    reference, candidate = reference[:, :5], now.detections
-    if not np.array_equal(reference, candidate):
+    candidate = now.detections
+    if not _is_the_same(reference, candidate):
         reference = _without_rounding_differences(reference, candidate)
-    if np.array_equal(reference, candidate):
+    if _is_the_same(reference, candidate):
         return ImageComparison(labels, now, now, candidate[:, 4], candidate[:, 4])
     before = labelling.score(labels, reference)
     in_before, in_now = pair_boxes(before.detections, candidate, _SAME_BOX_IOU)
@@ -47,10 +47,10 @@ def compare_image(
     return ImageComparison(labels, before, now, scores_now, scores_before)
 
 
-def against_the_reference(images: Sequence[ImageComparison]) -> list[ImageComparison]:
+def against_the_reference(images: Sequence[ImageComparison], match: Match) -> list[ImageComparison]:
     """The reference's boxes stand for missing labels, to show what only one model finds on clean images."""
     references = [image.before.detections for image in images]
-    own = agreed_labels([image.labels for image in images], references, references)
+    own = agreed_labels([image.labels for image in images], references, references, match)
     return [
         compare_image(own, labels, rows, own.score(labels, image.now.detections))
         for labels, rows, image in zip(own.samples, references, images, strict=True)
@@ -65,28 +65,33 @@ def compare(
     scores_before, scores_now = [image.before for image in images], [image.now for image in images]
     before, now = summarise(scores_before, keys), summarise(scores_now, keys)
 
-    def counts(scores: list[ImageScore], summary: Summary) -> Counts:
+    def counts(scores: list[ImageScore]) -> Counts:
         found = np.concatenate([score.found for score in scores])
         return Counts(
             found=_spread(found, compared[groups.image_of_face]),
-            false=_spread(summary.false.astype(np.int32), compared),
+            false=_spread(np.array([score.false.sum() for score in scores], np.int32), compared),
         )
 
     faces, places = compared[groups.image_of_face], np.flatnonzero(compared)
-    counts_before, counts_now = counts(scores_before, before), counts(scores_now, now)
+    counts_before, counts_now = counts(scores_before), counts(scores_now)
     lost, gained = counts_before.found & ~counts_now.found, counts_now.found & ~counts_before.found
     sure_losses = np.zeros(len(faces), np.int8)
     if lost.any():
         sure_losses[lost & _spread(_sure_faces(scores_before), faces)] = 1
     if gained.any():
         sure_losses[gained & _spread(_sure_faces(scores_now), faces)] = -1
-    shares = _shares(before, now, groups.faces_per_image[compared])
+    shares = _shares(before, now, np.array([score.faces - score.out_of_view for score in scores_now]))
+    shares[FALSE_BOXES] = (counts_now.false - counts_before.false)[compared] / len(images)
+    in_view = None
+    if any(score.out_of_view for score in scores_now):
+        in_view = _spread(np.concatenate([image.labels.in_view for image in images]), faces)
     return Evidence(
         compared=compared,
         before=before.metrics,
         now=now.metrics,
         shares={metric: _spread(values.astype(np.float32), compared) for metric, values in shares.items()},
         counts=(counts_before, counts_now),
+        in_view=in_view,
         sure_losses=sure_losses,
         boxes=(
             _boxes(places, scores_before, [image.scores_now for image in images]),
@@ -114,21 +119,25 @@ def estimate_reference(
     """
     estimates = dict(sample)
     for metric, value in sample.items():
-        if not metric_named(metric).is_count and clean_sample[metric]:
+        if not metric_named(metric).is_price and clean_sample[metric]:
             estimates[metric] = min(value * clean_whole[metric] / clean_sample[metric], 1)
     return estimates
 
 
 def _sure_faces(scores: Sequence[ImageScore]) -> np.ndarray:
     """Per face, whether its detection scores above the median of the model's hits, on whatever scale."""
-    first_faces = np.cumsum([0, *(score.faces for score in scores)])
-    matches = np.concatenate([score.matches for score in scores])
-    hits = matches >= 0
-    faces = (matches + np.repeat(first_faces[:-1], [len(score.matches) for score in scores]))[hits]
-    confidence = np.concatenate([score.detections for score in scores])[hits, 4]
-    sure = np.zeros(first_faces[-1], bool)
-    sure[faces] = confidence > np.median(confidence)
-    return sure
+    found = np.concatenate([score.found for score in scores])
+    confidence = np.concatenate([score.detections[score.finders[score.found], 4] for score in scores])
+    return _spread(confidence > np.median(confidence), found)
+
+
+def _is_the_same(reference: np.ndarray, candidate: np.ndarray) -> bool:
+    """Points that the reference lacks make no difference."""
+    if not len(reference):
+        return not len(candidate)
+    if np.isnan(reference[:, 5:]).all():
+        return np.array_equal(reference[:, :5], candidate[:, :5])
+    return np.array_equal(reference, candidate, equal_nan=True)
 
 
 def _without_rounding_differences(reference: np.ndarray, candidate: np.ndarray) -> np.ndarray:
@@ -137,26 +146,25 @@ def _without_rounding_differences(reference: np.ndarray, candidate: np.ndarray) 
     A thousandth of a pixel would otherwise move an edge on a half pixel by a whole one, or break a tie.
     """
     in_reference, in_candidate = pair_boxes(reference, candidate, _SAME_BOX_IOU)
-    old, new = reference[in_reference], candidate[in_candidate]
+    width = reference.shape[1] if reference.shape[1] == candidate.shape[1] else 5
+    old, new = reference[in_reference, :width], candidate[in_candidate, :width]
     limits = np.full(old.shape, _ROUNDING_PIXELS)
     limits[:, 4] = _ROUNDING_OF_SCORES * np.abs(old[:, 4])
     close = np.abs(old - new) <= limits
     close[:, :4] = close[:, :4].all(axis=1, keepdims=True)
     reference = reference.astype(float)
-    reference[in_reference] = np.where(close, new, old)
+    reference[in_reference, :width] = np.where(close, new, old)
     return reference
 
 
 def _shares(before: Summary, now: Summary, faces: np.ndarray) -> dict[str, np.ndarray]:
     """Each image's share of each metric's worsening."""
-    shares = {metric: before.parts[metric] - now.parts[metric] for metric in before.parts}
+    shares = {name: metric_named(name).drop(before.parts[name], now.parts[name]) for name in before.parts}
     # Any change moves every other image's part of AP a little, and all the same way. That is no evidence.
     shares["ap50"][np.abs(shares["ap50"]) * faces.sum() < _LEAST_SHARE_OF_AP] = 0
     boxes_before, boxes_now = before.found + before.false, now.found + now.false
-    shares["recall"] = (before.found - now.found) / max(faces.sum(), 1)
     shares["precision"] = _shares_of_ratio(before.found, boxes_before, now.found, boxes_now)
     shares["f1"] = _shares_of_ratio(2 * before.found, faces + boxes_before, 2 * now.found, faces + boxes_now)
-    shares[FALSE_BOXES] = (now.false - before.false) / len(faces)
     return shares
 
 
@@ -179,9 +187,13 @@ def _spread(values: np.ndarray, places: np.ndarray) -> np.ndarray:
 
 
 def _boxes(places: np.ndarray, scores: Sequence[ImageScore], other_scores: Sequence[np.ndarray]) -> Boxes:
+    counts = [len(score.matches) for score in scores]
+    first_boxes = np.repeat(np.cumsum([0, *counts[:-1]]), [score.faces for score in scores])
+    finders = np.concatenate([score.finders for score in scores])
     return Boxes(
-        images=np.repeat(places, [len(score.matches) for score in scores]).astype(np.int32),
-        scores=np.concatenate([score.detections for score in scores])[:, 4].astype(np.float32),
-        matches=np.concatenate([score.matches for score in scores]).clip(max=0).astype(np.int8),
+        images=np.repeat(places, counts).astype(np.int32),
+        scores=np.concatenate([score.detections[:, 4] for score in scores]).astype(np.float32),
+        found=np.bincount((first_boxes + finders)[finders >= 0], minlength=sum(counts)).astype(np.int16),
+        false=np.concatenate([score.false for score in scores]),
         other_scores=np.concatenate(other_scores).astype(np.float32),
     )

@@ -1,17 +1,20 @@
 """What a comparison found at one level, and what that says of one metric."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
+from typing import Any
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, TypeAdapter, model_validator
 
 from ...config.metrics import FALSE_BOXES, Metric, metric_named
+from ...metrics.matching import FALSE
 from ...metrics.ranking import standard_error
 from ..records import Array, Record
 from .groups import Groups
+from .points import FaceMeans, PointGap
 
 FACELESS = "images without faces"
 """The one group that false boxes have."""
@@ -35,10 +38,20 @@ class Boxes(Record):
 
     images: Array
     scores: Array
-    matches: Array
-    """Per detection: 0 for a hit, or `FALSE` or `IGNORED`."""
+    found: Array
+    """Per detection, how many faces it finds. Under cover that can be several."""
+    false: Array
     other_scores: Array
     """The other model's score for the same box, or NaN if it has no such box."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _upgrade(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        """A stored shard may have `matches`, which is 0 for a hit."""
+        if "matches" not in fields:
+            return fields
+        matches = TypeAdapter(Array).validate_python(fields["matches"])
+        return fields | {"found": (matches == 0).astype(np.int16), "false": matches == FALSE}
 
 
 class Evidence(Record):
@@ -55,6 +68,11 @@ class Evidence(Record):
     """Per metric, each image's share of its worsening."""
     counts: tuple[Counts, Counts] | None = None
     """Before and now."""
+    in_view: Array | None = None
+    """Where a crop leaves faces out: per face, what `compared` is per image."""
+    face_means: dict[str, FaceMeans] = Field(default_factory=dict)
+    """The landmarks' metrics, if the reference has points. Without a face, `before` and `now` lack them."""
+    point_gap: PointGap | None = None
     sure_losses: Array | None = None
     """Per face: 1 if it was lost, or -1 if it was gained, where the model that finds it is `SURE` of it."""
     boxes: tuple[Boxes, Boxes] | None = None
@@ -67,6 +85,10 @@ class Evidence(Record):
     """The share of the comparable images that a quick run left out."""
     left_out: float = 0
     """If the model changed: the share of the reference that the dataset's change keeps from the verdict."""
+
+    def faces_compared(self, groups: Groups) -> np.ndarray:
+        """Per face of the dataset, whether it counts. In a mean, its weight."""
+        return self.compared[groups.image_of_face] if self.in_view is None else self.in_view
 
     @cached_property
     def lost(self) -> int:
@@ -102,7 +124,13 @@ class Difference:
         return Difference(self.metric, self.group, self.now, self.before, -self.shares)
 
 
-def mean_evidence(levels: Sequence[Evidence]) -> Evidence:
+def mean_metrics(levels: Sequence[Mapping[str, float]]) -> dict[str, float]:
+    """Each over the levels that have it."""
+    names = dict.fromkeys(name for level in levels for name in level)
+    return {name: fmean(level[name] for level in levels if name in level) for name in names}
+
+
+def mean_evidence(levels: Sequence[Evidence], groups: Groups) -> Evidence:
     """An image's levels move together, so they are averaged before anything is tested.
 
     Each level counts the same: the images of one that ran on few of them stand for the others too.
@@ -114,7 +142,18 @@ def mean_evidence(levels: Sequence[Evidence]) -> Evidence:
     def mean(arrays: Sequence[np.ndarray | None]) -> np.ndarray:
         return weights @ np.array(arrays, float)
 
-    first, counts, sure_losses = levels[0], None, None
+    first, counts, sure_losses, in_view, face_means = levels[0], None, None, None, {}
+    if any(level.in_view is not None for level in levels):
+        in_view = mean([level.faces_compared(groups) for level in levels])
+    nothing = np.zeros(len(first.compared))
+    no_faces = FaceMeans(before=nothing, now=nothing, faces=nothing)
+    for name in dict.fromkeys(name for level in levels for name in level.face_means):
+        own = [level.face_means.get(name, no_faces) for level in levels]
+        face_means[name] = FaceMeans(
+            before=mean([one.before for one in own]),
+            now=mean([one.now for one in own]),
+            faces=mean([one.faces for one in own]),
+        )
     if first.counts:
         before, now = (
             Counts(found=mean([side.found for side in sides]), false=mean([side.false for side in sides]))
@@ -125,8 +164,10 @@ def mean_evidence(levels: Sequence[Evidence]) -> Evidence:
         sure_losses = mean([level.sure_losses for level in levels])
     return Evidence(
         compared=mean([level.compared for level in levels]),
-        before={name: fmean(level.before[name] for level in levels) for name in first.before},
-        now={name: fmean(level.now[name] for level in levels) for name in first.now},
+        before=mean_metrics([level.before for level in levels]),
+        now=mean_metrics([level.now for level in levels]),
+        in_view=in_view,
+        face_means=face_means,
         shares={name: np.mean([level.shares[name] for level in levels], 0, float) for name in first.shares},
         counts=counts,
         sure_losses=sure_losses,
@@ -142,6 +183,8 @@ def difference(
         return _false_boxes_without_faces(evidence, groups)
     if metric == "recall":
         return _recall(evidence, groups, group, without)
+    if metric_named(metric).kind == "error":
+        return _of_found_faces(evidence, groups, metric)
     shares = evidence.shares[metric]
     if evidence.counts:
         shares = groups.per_unit(shares)[groups.per_unit(evidence.compared) > 0]
@@ -156,7 +199,7 @@ def _recall(evidence: Evidence, groups: Groups, group: str, without: frozenset[s
     def per_unit(per_face: np.ndarray) -> np.ndarray:
         return groups.per_unit(np.bincount(images, per_face, len(evidence.compared)))
 
-    faces = per_unit(evidence.compared[images])
+    faces = per_unit(evidence.faces_compared(groups)[members])
     if not faces.any():
         return None
     before, now = (per_unit(side.found[members])[faces > 0] / faces.sum() for side in evidence.counts)
@@ -167,6 +210,15 @@ def _recall(evidence: Evidence, groups: Groups, group: str, without: frozenset[s
             return None
         shares = per_unit(evidence.sure_losses[members])[faces > 0] / faces.sum()
     return Difference(metric_named("recall"), group, start, start - shares.sum(), shares)
+
+
+def _of_found_faces(evidence: Evidence, groups: Groups, metric: str) -> Difference | None:
+    means = evidence.face_means.get(metric)
+    if means is None or not means.faces.any():
+        return None
+    members = groups.per_unit(means.faces) > 0
+    before, now = (groups.per_unit(side)[members] / means.faces.sum() for side in (means.before, means.now))
+    return Difference(metric_named(metric), "", before.sum(), now.sum(), now - before)
 
 
 def _false_boxes_without_faces(evidence: Evidence, groups: Groups) -> Difference | None:

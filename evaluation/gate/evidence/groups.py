@@ -127,13 +127,13 @@ def _units(samples: Sequence[Sample]) -> np.ndarray:
 def group_recalls(
     groups: Groups, counted: np.ndarray, found: np.ndarray, found_before: np.ndarray | None
 ) -> list[GroupRecall]:
-    """`counted` has a weight per image, and the other two one per face. All may be means over levels."""
+    """Each array has a weight per face, and may be a mean over levels."""
     recalls = []
     for group in groups.groups:
         if not group.shown:
             continue
         images = groups.image_of_face[group.faces]
-        faces = np.bincount(groups.unit_of_image[images], counted[images])
+        faces = np.bincount(groups.unit_of_image[images], counted[group.faces])
         if not faces.any():
             continue
         hits = np.bincount(groups.unit_of_image[images], found[group.faces])

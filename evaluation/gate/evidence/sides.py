@@ -22,7 +22,7 @@ class Side:
     def mean(self, cases: Sequence[Case]) -> Evidence:
         key = tuple(cases)
         if key not in self._means:
-            self._means[key] = mean_evidence([self.evidence[case] for case in cases])
+            self._means[key] = mean_evidence([self.evidence[case] for case in cases], self.groups)
         return self._means[key]
 
     def difference(

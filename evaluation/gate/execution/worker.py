@@ -86,7 +86,7 @@ class Worker:
                 measurement = self._measurer.measure(task)
         except (*USER_ERRORS, OSError) as error:
             measurement = Measurement(case=task.case, stage=LAST_STAGE, error=str(error))
-        inferences, notes = 0, []
+        inferences, notes = 0, measurement.notes
         for source in self._sources.values():
             inferences, notes = inferences + source.inferences, notes + source.notes
             source.inferences, source.notes = 0, []

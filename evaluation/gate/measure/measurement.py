@@ -2,6 +2,7 @@
 
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
 from pydantic import Field
 
 from ...baselines import Header, ImageId
@@ -37,10 +38,18 @@ class Observation(Record):
     spread: dict[str, float] = Field(default_factory=dict)
     found: Array | None = None
     """Per face, if it ran on all the images."""
+    in_view: Array | None = None
+    """Beside `found`, whether each face counts."""
+    focus: list[list[list[float]]] = Field(default_factory=list)
+    """See `Baseline`."""
     seconds_per_image: float | None = None
     damage: Array | None = None
     quality: list[tuple[float, int, int]] = Field(default_factory=list)
     attachment: bytes = b""
+
+    def counted_faces(self) -> np.ndarray:
+        assert self.found is not None
+        return np.ones_like(self.found) if self.in_view is None else self.in_view
 
     def line(self, level: float) -> dict[str, Any]:
         """As a baseline's JSON file has it."""

@@ -1,6 +1,7 @@
 """One task: the candidate's detections at one level, and their comparison with the reference's."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ from ...addons import addon_class
 from ...baselines import Header, ImageId, describe_dataset, image_ids, pack
 from ...config import Case, Config, Curve
 from ...config.custom_distortion import UserFunction
+from ...datasets import Sample
 from ...files import fingerprint
 from ...inference import Cache, DistortedImages, LiveSource
 from ...metrics import ImageScore, summarise
@@ -22,11 +24,12 @@ from ..evidence import (
     given_labels,
     worst_images,
 )
+from ..evidence.points import point_count, point_metrics
 from ..results import Probe
 from ..rule import LAST_STAGE, choose_images
 from .addon import Addon
 from .measurement import BaselineInfo, Comparison, DatasetInfo, Measurement, Observation, Obstacle, Task
-from .pairing import Pairing, agree_with
+from .pairing import Pairing, agree_with, zoomed
 from .probes import ProbeSite, make_probe, probe_sites, run_probes
 from .reference import RecordedReferences, Reference, find_obstacle, left_out_note, live_reference
 
@@ -50,7 +53,7 @@ class Measurer:
     ) -> None:
         self._config, self._images, self._cache = config, images, cache
         self._source, self._references, self._prove = source, references, prove
-        self._pairings: dict[tuple[str, bool], Pairing] = {}
+        self._pairings: dict[tuple[Curve, bool], Pairing] = {}
         self._introduced: set[str] = set()
         """The detectors of which the coordinator has had a first measurement from here."""
 
@@ -75,6 +78,7 @@ class Measurer:
                     ]
         if not case.curve.addon:
             fields["probes"] = self._probes(case, scores)
+            fields["notes"] = list(self._notes_on_points(case, scores, compared="comparison" in fields))
         if case.curve.detector not in self._introduced:
             fields["dataset"] = self._dataset_info(case.curve)
             self._introduced.add(case.curve.detector)
@@ -108,19 +112,29 @@ class Measurer:
     def _observe(self, case: Case, chosen: Sequence[int]) -> _Observed:
         distortion, source = case.curve.distortion, self._source(case.curve.detector)
         header = self._header(case.curve, source.identity().description)
-        samples, pairing = self._images.dataset.samples, self._pairing(case.curve.detector)
+        pairing = self._pairing(case.curve)
+        samples = pairing.labelling.samples
         detections = source.at_level(distortion, case.level, [samples[index] for index in chosen])
         scores = pairing.score(case, dict(zip(chosen, detections.rows, strict=True)))
         summary = summarise(list(scores.values()), [samples[index].digest for index in chosen])
         by_name = {samples[index].name: scored for index, scored in scores.items()}
-        whole = len(chosen) == len(samples)
+        whole, metrics = len(chosen) == len(samples), summary.metrics
+        if count := point_count(detections.rows):
+            metrics = metrics | point_metrics(pairing.landmarks.errors(case, scores, count))
+        in_view = None
+        if whole and any(scored.out_of_view for scored in scores.values()):
+            in_view = np.concatenate(
+                [self._images.labels(one, distortion, case.level).in_view for one in samples]
+            )
         observation = Observation(
             header=header,
-            metrics=summary.metrics,
+            metrics=metrics,
             boxes=None if self._images.dataset.labelled else sum(map(len, detections.rows)),
             details=pack(detections.rows),
             spread=summary.spread if whole else {},
             found=np.concatenate([scored.found for scored in scores.values()]) if whole else None,
+            in_view=in_view,
+            focus=[sample.focus.tolist() for sample in samples if sample.focus is not None],
             seconds_per_image=detections.seconds_per_image,
             damage=detections.damage,
             quality=[row for addon in self._addons.values() for row in addon.rate_images(case, by_name)],
@@ -144,15 +158,16 @@ class Measurer:
             anchor = self._compare_addon(case, reference.anchor, observation) if reference.anchor else None
             return Comparison(evidence=self._compare_addon(case, reference, observation), anchor=anchor)
 
-        pairing = self._pairing(case.curve.detector)
+        pairing = self._pairing(case.curve)
         compared = pairing.compare(case, reference, scores)
         assert compared
-        evidence, images = compared
+        evidence, images, point_rises = compared
         if not (evidence.same_boxes and same_model(reference.info.detector, observation.header.detector)):
             evidence = evidence.model_copy(update={"left_out": pairing.left_out(reference, images)})
-        if case.curve.distortion == "clean" and not self._images.dataset.labelled:
-            images = against_the_reference(images)
-        worst = worst_images(images, case, self._config)
+        disputes = pairing.labelling.groups.disputes
+        if case.curve.distortion == "clean" and disputes and (disputes.only_before + disputes.only_now).any():
+            images, point_rises = against_the_reference(images, self._config.gate.match), {}
+        worst = worst_images(images, point_rises, case, self._config)
         return Comparison(
             evidence=evidence,
             anchor=self._compare_anchor(case, reference.anchor, scores) if reference.anchor else None,
@@ -163,7 +178,7 @@ class Measurer:
     def _compare_anchor(
         self, case: Case, anchor: Reference, scores: dict[int, ImageScore]
     ) -> Evidence | None:
-        pairing = self._pairing(case.curve.detector, anchor=True)
+        pairing = self._pairing(case.curve, anchor=True)
         if not self._images.dataset.labelled:
             scores = pairing.score(case, {index: score.detections for index, score in scores.items()})
         compared = pairing.compare(case, anchor, scores)
@@ -177,20 +192,49 @@ class Measurer:
         evidence = self._addons[case.curve.addon].compare(before, observation.details)
         return evidence.model_copy(update={"same_boxes": before == observation.details})
 
-    def _pairing(self, detector: str, *, anchor: bool = False) -> Pairing:
-        if (detector, anchor) not in self._pairings:
-            found = self._reference(Case(Curve(detector, "clean"), 0))
-            clean = found if isinstance(found, Reference) else None
+    def _pairing(self, curve: Curve, *, anchor: bool = False) -> Pairing:
+        """A detector's curves share one, apart from those that zoom on an agreed face."""
+        dataset, clean_curve = self._images.dataset, Curve(curve.detector, "clean")
+        if dataset.labelled or not self._config.distortion(curve.distortion).zooms:
+            curve = clean_curve
+        if (curve, anchor) not in self._pairings:
+            clean = self._usable_reference(clean_curve)
+
+            def candidate(samples: Sequence[Sample]) -> list[np.ndarray]:
+                return self._source(curve.detector).detections("clean", 0, samples)
+
             if anchor and clean:
                 clean = clean.anchor or clean
-            dataset, labelling = self._images.dataset, self._given_labels
-            if not dataset.labelled:
-                candidate = self._source(detector).detections("clean", 0, dataset.samples)
-                labelling = agree_with(clean, dataset.samples, candidate)
+            labelling = self._given_labels
+            if curve != clean_curve:
+                focused = zoomed(self._pairing(clean_curve).labelling, self._usable_reference(curve))
+                labelling = self._pairing(clean_curve, anchor=anchor).labelling
+                pairs = zip(labelling.samples, focused.samples, strict=True)
+                labelling = labelling._replace(samples=[replace(own, focus=one.focus) for own, one in pairs])
+            elif not dataset.labelled:
+                labelling = agree_with(
+                    clean, dataset.samples, candidate(dataset.samples), self._config.gate.match
+                )
             if not anchor:
                 check_groups(self._config, labelling.groups)
-            self._pairings[detector, anchor] = Pairing(self._images, labelling, clean)
-        return self._pairings[detector, anchor]
+            self._pairings[curve, anchor] = Pairing(self._images, labelling, clean, candidate)
+        return self._pairings[curve, anchor]
+
+    def _usable_reference(self, curve: Curve) -> Reference | None:
+        found = self._reference(Case(curve, self._config.matrix[curve][-1]))
+        return found if isinstance(found, Reference) else None
+
+    def _notes_on_points(self, case: Case, scores: dict[int, ImageScore], *, compared: bool) -> Iterator[str]:
+        name, count = case.curve.detector, point_count([score.detections for score in scores.values()])
+        labelled = self._images.dataset.samples[0].points.shape[1]
+        if count and compared and not self._pairing(case.curve).reference_points:
+            old = self._config.reference or "its baseline"
+            yield f"The points of {name} were not gated, because {old} has none."
+        if count and labelled not in (0, count):
+            yield (
+                f"{name} gives {count} points for a face and the labels have {labelled}, so they cannot be "
+                "compared. Its points are measured against its own on the clean images."
+            )
 
     def _probes(self, case: Case, scores: dict[int, ImageScore]) -> list[Probe]:
         """On one machine they cost nothing, as each level hands in those that it has made anyway."""
@@ -222,8 +266,8 @@ class Measurer:
     def _dataset_info(self, curve: Curve) -> DatasetInfo:
         groups, anchor_groups = self._given_labels.groups, None
         if not (curve.addon or self._images.dataset.labelled):
-            groups = self._pairing(curve.detector).labelling.groups
-            anchor_groups = self._pairing(curve.detector, anchor=True).labelling.groups
+            groups = self._pairing(curve).labelling.groups
+            anchor_groups = self._pairing(curve, anchor=True).labelling.groups
         oddities = list(self._images.dataset.oddities)
         return DatasetInfo(
             images=self._image_ids, groups=groups, anchor_groups=anchor_groups, oddities=oddities
@@ -231,7 +275,7 @@ class Measurer:
 
     @cached_property
     def _given_labels(self) -> Labelling:
-        return given_labels(self._images.dataset.samples)
+        return given_labels(self._images.dataset.samples, self._config.gate.match)
 
     @cached_property
     def _addons(self) -> dict[str, Addon]:

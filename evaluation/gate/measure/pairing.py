@@ -1,16 +1,18 @@
 """A candidate and one reference, with what all the levels of their comparison share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from ....detectors.boxes import no_boxes
 from ...baselines import unpack
 from ...config import Case
+from ...config.metrics import EXCESS_COVER, Match
 from ...datasets import Sample
 from ...inference import DistortedImages
-from ...metrics import ImageScore, summarise
+from ...metrics import ImageScore, landmark_errors, summarise
 from ...metrics.matching import IGNORED
 from ..evidence import (
     Evidence,
@@ -22,19 +24,34 @@ from ..evidence import (
     estimate_reference,
     for_whole_dataset,
 )
+from ..evidence.points import PointGap, face_means, face_points, point_count, point_gap
+from .landmarks import Landmarks
 from .reference import Reference
+
+type CleanDetections = Callable[[Sequence[Sample]], list[np.ndarray]]
 
 
 class Compared(NamedTuple):
     evidence: Evidence
     images: list[ImageComparison]
+    point_rises: dict[str, np.ndarray]
+    """By an image's name, how much worse each face's points got."""
 
 
 class Pairing:
     """`clean` is the reference on the clean images, or None if it has no usable baseline there."""
 
-    def __init__(self, images: DistortedImages, labelling: Labelling, clean: Reference | None) -> None:
-        self._images, self.labelling, self._clean = images, labelling, clean
+    def __init__(
+        self,
+        images: DistortedImages,
+        labelling: Labelling,
+        clean: Reference | None,
+        candidate: CleanDetections,
+    ) -> None:
+        self._images, self.labelling, self._clean, self._candidate = images, labelling, clean, candidate
+        self.landmarks = Landmarks(images, labelling.samples, self._candidate_on_clean)
+        """The candidate's."""
+        self._old_landmarks = Landmarks(images, labelling.samples, self._reference_on_clean)
 
     def score(self, case: Case, detections: Mapping[int, np.ndarray]) -> dict[int, ImageScore]:
         """Here and below, images go by their place in the dataset."""
@@ -44,7 +61,7 @@ class Pairing:
 
     def compare(self, case: Case, reference: Reference, scores: Mapping[int, ImageScore]) -> Compared | None:
         """None if the reference has none of the images."""
-        samples = self._images.dataset.samples
+        samples = self.labelling.samples
         shared = [index for index in scores if samples[index].name in reference.alignment.places]
         if not shared:
             return None
@@ -60,7 +77,12 @@ class Pairing:
         comparable = len(reference.alignment.places)
         if len(shared) < comparable:
             evidence = for_whole_dataset(evidence, self._on_all_images(case, reference, evidence), comparable)
-        return Compared(evidence, images)
+        return self._with_points(case, evidence, dict(zip(shared, images, strict=True)))
+
+    @cached_property
+    def reference_points(self) -> int:
+        """How many the reference gives for a face."""
+        return point_count([score.detections for score in self._clean_scores.values()])
 
     def left_out(self, reference: Reference, images: Sequence[ImageComparison]) -> float:
         """The share of the reference that today's dataset no longer judges: of its images, or of its boxes.
@@ -78,6 +100,47 @@ class Pairing:
                 unjudged += max(excused[1] - excused[0], 0)
         return max(gone, min(unjudged / max(boxes, 1), 1))
 
+    def _with_points(self, case: Case, evidence: Evidence, images: dict[int, ImageComparison]) -> Compared:
+        count, compared = self.reference_points, list(images.values())
+        if not count:
+            return Compared(evidence, compared, {})
+        count_now = point_count([image.now.detections for image in compared]) or count
+        if count_now != count:
+            return Compared(evidence.replace(point_gap=PointGap(counts=(count, count_now))), compared, {})
+
+        before = self._old_landmarks.errors(case, {place: one.before for place, one in images.items()}, count)
+        now = self.landmarks.errors(case, {place: one.now for place, one in images.items()}, count)
+        means, rises = face_means(before, now, len(evidence.compared)), now.errors - before.errors
+        measured = {name: one for name, one in means.items() if one.faces.any()}
+        evidence = evidence.replace(
+            face_means=means,
+            before=evidence.before
+            | {name: one.before.sum() / one.faces.sum() for name, one in measured.items()},
+            now=evidence.now | {name: one.now.sum() / one.faces.sum() for name, one in measured.items()},
+        )
+        if case.curve.distortion == "clean" and not self.landmarks.are_labelled(count):
+            old = face_points([image.before for image in compared], count)
+            new = face_points([image.now for image in compared], count)
+            faces, both = np.concatenate([image.labels.faces for image in compared]), ~np.isnan(rises)
+            evidence = evidence.replace(point_gap=point_gap(old[both], new[both], faces[both]))
+            rises = np.where(both, landmark_errors(new, old, faces), np.nan)
+        per_image = np.split(rises, np.cumsum([image.now.faces for image in compared])[:-1])
+        names = [image.labels.name for image in compared]
+        return Compared(evidence, compared, dict(zip(names, per_image, strict=True)))
+
+    def _candidate_on_clean(self, places: Sequence[int]) -> dict[int, ImageScore]:
+        samples = [self.labelling.samples[place] for place in places]
+        scores = map(self.labelling.score, samples, self._candidate(samples), strict=True)
+        return dict(zip(places, scores, strict=True))
+
+    def _reference_on_clean(self, places: Sequence[int]) -> dict[int, ImageScore]:
+        """It has found nothing on an image that its clean baseline lacks."""
+        return {
+            place: self._clean_scores.get(place)
+            or self.labelling.score(self.labelling.samples[place], no_boxes())
+            for place in places
+        }
+
     def _labels(self, case: Case, index: int) -> Sample:
         return self._images.labels(self.labelling.samples[index], case.curve.distortion, case.level)
 
@@ -87,7 +150,10 @@ class Pairing:
             return sample.before
         if reference.baseline:
             stored = reference.baseline.levels[case.level]
-            return stored if stored.keys() >= sample.before.keys() else sample.before
+            is_alike = (EXCESS_COVER in stored) == (
+                EXCESS_COVER in sample.before
+            )  # its recall is of one match
+            return stored if is_alike and stored.keys() >= sample.before.keys() else sample.before
         part = self._summarise_clean(np.flatnonzero(sample.compared).tolist())
         return estimate_reference(sample.before, part, self._clean_metrics)
 
@@ -130,10 +196,22 @@ def clean_detections(reference: Reference, samples: Sequence[Sample]) -> dict[in
 
 
 def agree_with(
-    reference: Reference | None, samples: Sequence[Sample], candidate: Sequence[np.ndarray]
+    reference: Reference | None, samples: Sequence[Sample], candidate: Sequence[np.ndarray], match: Match
 ) -> Labelling:
     """On an image that the reference lacks, the candidate agrees with itself."""
     before = clean_detections(reference, samples) if reference else {}
     return agreed_labels(
-        samples, [before.get(index, rows) for index, rows in enumerate(candidate)], candidate
+        samples, [before.get(index, rows) for index, rows in enumerate(candidate)], candidate, match
     )
+
+
+def zoomed(labelling: Labelling, reference: Reference | None) -> Labelling:
+    """For a close-up without labels. Both models need the same crop, so a recorded one stays as it is."""
+    stored = reference.baseline.focus if reference and reference.baseline else []
+    samples = []
+    for sample in labelling.samples:
+        focus = sample.faces[np.argsort(sample.faces[:, 1] - sample.faces[:, 3], kind="stable")[:1]]
+        if stored and reference and sample.name in reference.alignment.places:
+            focus = np.reshape(stored[reference.alignment.places[sample.name]], (-1, 4))
+        samples.append(DistortedImages.zooming_on(sample, focus))
+    return labelling._replace(samples=samples)

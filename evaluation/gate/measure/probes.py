@@ -27,7 +27,8 @@ def probe_sites(config: Config, dataset: Dataset) -> list[ProbeSite]:
     samples = sorted(with_faces or dataset.samples, key=lambda sample: sample.digest)
     sites = [ProbeSite("clean", 0, sample) for sample in samples[:_CLEAN_IMAGES]]
     for name, distortion in config.distortions.items():
-        if sides := distortion.sides(distortion.levels):
+        has_one_crop = dataset.labelled or not distortion.zooms
+        if has_one_crop and (sides := distortion.sides(distortion.levels)):
             middle = sides[0][len(sides[0]) // 2]
             sites.append(ProbeSite(name, middle, samples[len(sites) % len(samples)]))
     return sites

@@ -31,10 +31,7 @@ def explain(levels: Sequence[Evidence], groups: Groups) -> Explanation | None:
         lowest = float(before.scores.min())
         room = 3 * float(np.ptp(np.sort(before.scores)[:10])) / min(len(before.scores), 10)
         matching = _simplest_between(lowest - max(room, 1e-6), lowest)
-    pooled = [
-        pool(list(zip(side, (level.compared for level in levels), strict=True)), groups)
-        for side in zip(*sides, strict=True)
-    ]
+    pooled = [pool(list(zip(side, levels, strict=True)), groups) for side in zip(*sides, strict=True)]
     false_boxes = min(side.false_weights.sum() for side in pooled)
     recall_before, recall_now = (side.hits_within(false_boxes).sum() for side in pooled)
     return Explanation(
@@ -49,7 +46,8 @@ def _joined(levels: Sequence[Boxes]) -> Boxes:
     return Boxes(
         images=np.concatenate([level.images for level in levels]),
         scores=np.concatenate([level.scores for level in levels]),
-        matches=np.concatenate([level.matches for level in levels]),
+        found=np.concatenate([level.found for level in levels]),
+        false=np.concatenate([level.false for level in levels]),
         other_scores=np.concatenate([level.other_scores for level in levels]),
     )
 

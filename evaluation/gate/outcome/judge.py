@@ -1,13 +1,12 @@
 """Measurements and their checks -> the level, curve and release tests' results, as a gate gives them."""
 
 from collections.abc import Sequence
-from statistics import fmean
 
 import numpy as np
 
 from ...config import Config
 from ...config.metrics import metric_named
-from ..evidence import Evidence, Groups, Side, Sides, group_recalls, mean_evidence
+from ..evidence import Evidence, Groups, Side, Sides, group_recalls, mean_evidence, mean_metrics
 from ..measure import DatasetInfo, Measurement
 from ..results import (
     CurveResult,
@@ -110,7 +109,7 @@ def judge_curve(
         return result.replace(message=f"only part of the curve ran ({len(levels)} of {wanted} levels)")
 
     if dataset and all(level.metrics for level in levels):
-        means = {name: fmean(level.metrics[name] for level in levels) for name in levels[0].metrics}
+        means = mean_metrics([level.metrics for level in levels])
         result = result.replace(metrics=means, groups=_group_recalls(measurements, dataset.groups))
     if dataset and (sides := sides_of(measurements, dataset)).baseline.evidence:
         result = _with_checks(
@@ -194,18 +193,21 @@ def _with_checks[Row: CurveResult](result: Row, checks: Sequence[Check]) -> Row:
 def _with_figures[Result: Judged](result: Result, sides: Sides) -> Result:
     """Those that come straight from the evidence."""
     levels, anchored = sides.baseline.evidence.values(), sides.anchor.evidence.values()
-    names = list(next(iter(levels)).now)
+    before, now = mean_metrics([one.before for one in levels]), mean_metrics([one.now for one in levels])
+    changes = [sides.baseline.difference(list(sides.baseline.evidence), name) for name in now]
+    for change in changes:
+        if change and change.metric.kind == "error":  # a level with few faces says little of their points
+            before[change.metric.name], now[change.metric.name] = change.before, change.now
     result = result.replace(
-        metrics={name: metric_named(name).clip(fmean(level.now[name] for level in levels)) for name in names},
-        baseline={name: fmean(level.before[name] for level in levels) for name in names},
+        metrics=result.metrics | {name: metric_named(name).clip(value) for name, value in now.items()},
+        baseline=before,
         lost=sum(level.lost for level in levels),
         gained=sum(level.gained for level in levels),
     )
     if anchored:
-        drift = {name: fmean(level.now[name] - level.before[name] for level in anchored) for name in names}
-        result = result.replace(drift=drift)
+        drifts = [{name: one.now[name] - one.before[name] for name in one.now} for one in anchored]
+        result = result.replace(drift=mean_metrics(drifts))
     if isinstance(result, CurveResult):
-        changes = [sides.baseline.difference(list(sides.baseline.evidence), name) for name in names]
         result = result.replace(errors={one.metric.name: one.standard_error for one in changes if one})
     return result
 
@@ -214,12 +216,14 @@ def _described(release: ReleaseResult, rules: Rules, side: Side) -> ReleaseResul
     mean, disputes = side.mean(list(side.evidence)), side.groups.disputes
     assert mean.counts
     before, now = mean.counts
+    gaps = [level.point_gap for level in side.evidence.values() if level.point_gap]
     return release.replace(
+        point_gap=max((gap.distance for gap in gaps), default=None),
         doubts=find_doubts(rules, side),
         recall_bound=recall_bound(rules, side),
         margin=applied_margin(rules, side),
         explanation=explain(list(side.evidence.values()), side.groups),
-        groups=group_recalls(side.groups, mean.compared, now.found, before.found),
+        groups=group_recalls(side.groups, mean.faces_compared(side.groups), now.found, before.found),
         disputed=(int(disputes.only_before.sum()), int(disputes.only_now.sum())) if disputes else None,
     )
 
@@ -228,9 +232,7 @@ def _precision_recall(evidence: Evidence, groups: Groups) -> list[list[tuple[flo
     if not evidence.boxes:
         return None
     faces_per_image = groups.faces_per_image[evidence.compared].mean()
-    return [
-        pool([(side, evidence.compared)], groups).precision_recall(faces_per_image) for side in evidence.boxes
-    ]
+    return [pool([(side, evidence)], groups).precision_recall(faces_per_image) for side in evidence.boxes]
 
 
 def _group_recalls(measurements: Sequence[Measurement], groups: Groups) -> list[GroupRecall]:
@@ -238,13 +240,14 @@ def _group_recalls(measurements: Sequence[Measurement], groups: Groups) -> list[
         return []
     evidence = [one.comparison.evidence for one in measurements if one.comparison]
     if len(evidence) == len(measurements):
-        mean = mean_evidence(evidence)
+        mean = mean_evidence(evidence, groups)
         assert mean.counts
         before, now = mean.counts
-        return group_recalls(groups, mean.compared, now.found, before.found)
-    found = [
-        one.observation.found for one in measurements if one.observation and one.observation.found is not None
-    ]
-    if len(found) < len(measurements):
-        return []
-    return group_recalls(groups, np.ones(len(groups.faces_per_image)), np.mean(found, axis=0), None)
+        return group_recalls(groups, mean.faces_compared(groups), now.found, before.found)
+    found, in_view = [], []
+    for one in measurements:
+        if one.observation is None or one.observation.found is None:
+            return []
+        found.append(one.observation.found)
+        in_view.append(one.observation.counted_faces())
+    return group_recalls(groups, np.mean(in_view, axis=0), np.mean(found, axis=0), None)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from ...config.metrics import FALSE_BOXES, metric_named
+from ...config.metrics import LANDMARK_ERROR, metric_named
 from ...phrases import counted, listed
 from ..evidence import DISPUTED, FACELESS, SURE
 from ..results import Explanation, Finding, Margin, ReleaseResult, WorseImage
@@ -60,7 +60,7 @@ class Wording(NamedTuple):
 
 class MainFindings(NamedTuple):
     whole: list[Finding]
-    """The worst loss of all faces, and the worst rise in false boxes."""
+    """Of all faces, the worst loss in each kind of metric."""
     groups: list[Finding]
     """The worst groups, each with its widest loss."""
 
@@ -73,7 +73,7 @@ def finding_line(finding: Finding) -> str:
     """A row of figures, under a heading that says where."""
     name = f"{finding.metric} ({finding.group})" if finding.group else finding.metric
     reference = "anchor" if finding.anchor else "baseline"
-    way = "rise" if metric_named(finding.metric).is_count else "drop"
+    way = "drop" if metric_named(finding.metric).kind == "score" else "rise"
     return (
         f"{name:<15} {reference} {finding.baseline:.3f}  now {finding.now:.3f}  "
         f"{way} {abs(finding.baseline - finding.now):.3f}  allowed {way} {finding.allowed:.3f}  "
@@ -119,9 +119,9 @@ def main_findings(findings: Sequence[Finding]) -> MainFindings:
         size = abs(finding.baseline - finding.now)
         return not finding.anchor, finding.level is None, finding.metric == "recall", widest, size
 
-    worst: dict[tuple[bool, str], Finding] = {}
+    worst: dict[tuple[str, str], Finding] = {}
     for finding in sorted(findings, key=weight, reverse=True):
-        worst.setdefault((finding.metric == FALSE_BOXES, finding.group), finding)
+        worst.setdefault((metric_named(finding.metric).kind, finding.group), finding)
     whole, groups = [], []
     for finding in worst.values():
         of_all = finding.group in _OF_NO_GROUP or finding.reason == "blind images"
@@ -156,10 +156,17 @@ def doubt_sentences(release: ReleaseResult, wording: Wording) -> list[str]:
             f"{wording.place(doubt.distortion)}, {loss}.",
             f"About {max(doubt.images_needed or 0 for doubt in release.doubts):,} images would settle it.",
         ]
+    if doubt.cause == "other points":
+        return [
+            f"{heading}: the two models' points cannot be compared",
+            "They give different numbers of points for a face.",
+            f'To gate the boxes alone, give {LANDMARK_ERROR} the tolerance "watch".',
+        ]
     disagreements = {
+        "points apart": f"On clean images, their points lie {doubt.bound:.0%} of a face's size apart.",
         "missed": "On clean images, it lacks too many of the other model's boxes.",
         "added": "On clean images, it adds more boxes than the other model has.",
-        "drawn apart": f"On clean images, their boxes of one face have a mean IoU of only {doubt.bound:.2f}.",
+        "drawn apart": f"On clean images, their boxes of one face overlap by only {doubt.bound:.2f}.",
     }
     return [
         f"{heading}: the two models agree too little",

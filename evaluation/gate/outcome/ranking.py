@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ...config import Case
-from ...metrics.matching import FALSE
 from ..evidence import Boxes, Evidence, Groups
 from ..results import Place
 from ..rule import margin_of_error
@@ -48,14 +47,16 @@ class Pooled(NamedTuple):
         return [(recall, precision) for recall, precision in points[kept].tolist()]
 
 
-def pool(levels: Sequence[tuple[Boxes, np.ndarray]], groups: Groups) -> Pooled:
-    """Each level is one model's boxes, and per image whether it counts."""
+def pool(
+    levels: Sequence[tuple[Boxes, Evidence]], groups: Groups, only: Sequence[np.ndarray] | None = None
+) -> Pooled:
+    """Each level is one model's boxes with their evidence. `only` marks, per level, the images that count."""
     parts, faces = [], 0.0
-    for boxes, counted in levels:
+    for place, (boxes, evidence) in enumerate(levels):
+        counted = evidence.compared if only is None else only[place]
         kept, weight = counted[boxes.images], 1 / max(counted.sum(), 1)
-        faces += weight * groups.faces_per_image[counted].sum()
-        matches = boxes.matches[kept]
-        hits, false = weight * (matches == 0), weight * (matches == FALSE)
+        faces += weight * (evidence.faces_compared(groups) & counted[groups.image_of_face]).sum()
+        hits, false = weight * boxes.found[kept], weight * boxes.false[kept]
         parts.append(Pooled(boxes.scores[kept], boxes.images[kept], hits, false))
     scores, images, hits, false = (np.concatenate(column) for column in zip(*parts, strict=True))
     return Pooled(scores, images, hits / (faces or 1), false / len(levels))
@@ -76,7 +77,8 @@ def rank(
     pairs = {}
     for name, own in zip(evidence, by_level, strict=True):
         sides = zip(*(own[key].boxes or () for key in shared), strict=True)
-        pairs[name] = [pool(list(zip(side, counted.values(), strict=True)), groups[name]) for side in sides]
+        levels, only = [own[key] for key in shared], list(counted.values())
+        pairs[name] = [pool(list(zip(side, levels, strict=True)), groups[name], only) for side in sides]
     false_boxes = min(side.false_weights.sum() for pair in pairs.values() for side in pair)
 
     # Without labels each pair has faces of its own, so each model is measured by its lead over the reference.

@@ -88,6 +88,7 @@ def new_baseline(
         details={level: observation.details for level, observation in observations.items()},
         damage=[one.damage.round(3).tolist() for one in observations.values() if one.damage is not None],
         anchor=anchor,
+        focus=next(iter(observations.values())).focus,
     )
 
 

@@ -14,13 +14,22 @@ from ..rule import ROUNDING
 def unmet_at_level(config: Config, case: Case, observation: Observation, groups: Groups) -> list[str]:
     unmet = []
     for rule in config.gate.require:
-        if not rule.covers(case) or rule.metric not in observation.metrics:
+        if not rule.covers(case) or rule.metric not in config.metrics(case.curve):
+            continue
+        if rule.metric not in observation.metrics:
+            unmet.append(
+                f"the config requires {rule.metric}, and no face with points was found to measure it on"
+            )
             continue
         name, value = rule.metric, observation.metrics[rule.metric]
         if rule.group:
             assert observation.found is not None
             name = f'recall in the group "{rule.group}"'
-            value = observation.found[groups.by_name[rule.group].faces].mean()
+            faces = groups.by_name[rule.group].faces
+            faces = faces[observation.counted_faces()[faces]]
+            if not len(faces):  # a close-up has left them all out
+                continue
+            value = observation.found[faces].mean()
         unmet += _unmet(rule, value, f"{name} is {value:.3f}")
     return unmet
 

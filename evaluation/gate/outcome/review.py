@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from textwrap import indent
 
-from ...config.metrics import FALSE_BOXES
+from ...config.metrics import EXCESS_COVER, FALSE_BOXES, LANDMARK_ERROR
 from ...markup import markdown
 from ...phrases import one_line, signed
 from ..results import CurveResult, Judged, worst_verdict
@@ -51,9 +51,8 @@ def review_page(
 
 
 def _table(curves: Sequence[CurveResult], wording: Wording) -> list[str]:
-    metrics = [name for name in ("recall", FALSE_BOXES) if name in curves[0].metrics] or list(
-        curves[0].metrics
-    )
+    shown = "recall", EXCESS_COVER if EXCESS_COVER in curves[0].metrics else FALSE_BOXES, LANDMARK_ERROR
+    metrics = [name for name in shown if name in curves[0].metrics] or list(curves[0].metrics)
     rows = [["Distortion"], ["---"]]
     for metric in metrics:
         name = wording.metric(metric)
@@ -72,8 +71,10 @@ def _table(curves: Sequence[CurveResult], wording: Wording) -> list[str]:
 
 
 def _cells(curve: CurveResult, metric: str) -> list[str]:
+    if metric not in curve.metrics:
+        return ["–"] * 3
     now = f"{curve.metrics[metric]:.3f}"
-    if not curve.baseline:
+    if metric not in curve.baseline:
         return [now, "–", "–"]
     change = curve.metrics[metric] - curve.baseline[metric]
     return [now, signed(change, 3), signed(curve.drift.get(metric, change), 3)]

@@ -25,7 +25,6 @@ LEVEL_FLOOR = 0.02
 _CURVE_FLOOR = 0.01
 _CURVE_FLOOR_SHARE = 0.025
 _MATRIX_FLOOR_SHARE = 0.4
-_FALSE_BOX_FLOOR_SHARE = 0.2
 _CEILING = 0.25
 LARGEST_DOUBT = 0.10
 
@@ -68,14 +67,14 @@ class Allowance:
         floor = max(self._floor(scope, change), least)
         allowed, reason = _allowed(scope, change, margin, floor, one_sided=one_sided)
         improved = False
-        if -change.drop > floor and not change.metric.is_count:
+        if -change.drop > floor and not change.metric.is_price:
             mirrored = self._margin(scope, change, self._reverse_shares)
             needed, _ = _allowed(scope, change.reversed(), mirrored, floor, one_sided=False)
             improved = needed is not None and -change.drop > needed + ROUNDING
         return Check(scope, change, allowed, reason, margin=max(margin, floor), improved=improved)
 
     def margin(self, scope: Scope, change: Difference) -> float:
-        if change.metric.is_count:
+        if change.metric.is_price:
             return self._margin(scope, change, self._false_box_shares)
         if change.group == DISPUTED:  # on clean images, no agreed face can be gained
             return self._margin(scope, change, dict.fromkeys(self.shares, fmean(self.shares.values())))
@@ -104,7 +103,7 @@ class Allowance:
 
 
 def check_limit(scope: Scope, change: Difference, limit: float) -> Check:
-    improved = -change.drop > limit + ROUNDING and not change.metric.is_count
+    improved = -change.drop > limit + ROUNDING and not change.metric.is_price
     return Check(scope, change, limit, "limit", margin=limit, improved=improved)
 
 
@@ -115,8 +114,10 @@ def check_collapse(scope: Scope, change: Difference) -> Check:
 
 def floor_of(scope: Scope, change: Difference) -> float:
     """The drop that never fails."""
-    if change.metric.is_count:
-        return max(LEVEL_FLOOR, _FALSE_BOX_FLOOR_SHARE * change.before)
+    if change.metric.kind != "score":
+        least, share = change.metric.least_rise
+        floor = max(least, share * change.before)
+        return 2 * floor if change.metric.kind == "error" and scope.extent == "level" else floor
     if scope.extent == "level" or _is_of_a_group(change):
         return LEVEL_FLOOR
     if change.metric.moves_in_steps:
@@ -145,7 +146,7 @@ def _ceiling(scope: Scope, change: Difference) -> float | None:
         return None
     # An add-on has no release test, which would call a larger drop on few images inconclusive.
     ceiling = LARGEST_DOUBT if scope.cases[0].curve.addon else _CEILING
-    if scope.distortion == "clean" and change.before > 0:
+    if scope.distortion == "clean" and change.metric.kind == "score" and change.before > 0:
         return min(ceiling, change.before / 2)  # a weak baseline must not excuse finding nothing
     return ceiling
 

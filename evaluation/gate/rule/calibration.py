@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from ...config.metrics import DETECTOR_METRICS, FALSE_BOXES
+from ...config.metrics import FALSE_BOXES, LANDMARK_ERROR, metric_named
 from ..evidence import SURE, Difference, Side
 from .checks import Checker, disputed_difference
 from .margins import Margins, Spread, false_box_scale, steepness_at, subject_of
@@ -54,16 +54,17 @@ def fit_margins(rules: Rules, pairs: Sequence[Side], trust: float) -> Margins:
             if change := side.difference(cases, metric, group):
                 yield _Observed(side, scope.only(cases), change)
 
-    mild, recalls, false_boxes, others = [], [], [], []
+    mild, recalls, false_boxes, landmarks, others = [], [], [], [], []
     for side in pairs:
         matrix, curves, levels = matrix_scope(side), curve_scopes(side), level_scopes(side)
         mild_cases = [case for case, level in side.evidence.items() if steepness_at(level) < _MILD]
         mild += observed([matrix.only(mild_cases)], side, "recall")
         recalls += observed([*curves, *levels], side, "recall")
         false_boxes += observed([matrix, *curves, *levels], side, FALSE_BOXES)
-        for metric in DETECTOR_METRICS.values():
-            if metric.gated == "on means":
-                others += observed([matrix, *curves], side, metric.name)
+        landmarks += observed([matrix, *curves, *levels], side, LANDMARK_ERROR)
+        for metric in rules.metrics:
+            if metric_named(metric).gated == "on means":
+                others += observed([matrix, *curves], side, metric)
         for group in SURE, *(group.name for group in side.groups.large):
             others += observed([matrix, *curves], side, "recall", group)
         if change := disputed_difference(side):
@@ -89,8 +90,12 @@ def fit_margins(rules: Rules, pairs: Sequence[Side], trust: float) -> Margins:
         by_subject[subject_of(one.change)].append((one.excess, unit**2))
     for one in false_boxes:
         by_extent[one.scope.extent].append((one.excess / false_box_scale(*one) ** 2, 1))
+    of_points = defaultdict(list)
+    for one in landmarks:
+        of_points[one.scope.extent].append((one.excess, one.change.before**2))
     factors = {name: blended(prior.factors.get(name, 1), own) for name, own in by_subject.items()}
     return margins.replace(
         factors=prior.factors | factors,
         false_boxes={extent: blended(own, by_extent[extent]) for extent, own in prior.false_boxes.items()},
+        landmarks={extent: blended(own, of_points[extent]) for extent, own in prior.landmarks.items()},
     )

@@ -78,7 +78,7 @@ class Checker:
         tolerances = self.tolerances(scope, subject)
         for tolerance in "auto", "watch":
             cases = tolerances.get(tolerance, [])
-            judged = cases if metric_named(subject.metric).is_count else self.that_matter(cases)
+            judged = cases if metric_named(subject.metric).is_price else self.that_matter(cases)
             if change := self.difference(judged or cases, subject):
                 if judged:
                     least = self._least(scope, subject)
@@ -141,10 +141,10 @@ class Checker:
         matrix, means = matrix_scope(self.side), curve_scopes(self.side)
         only_lost_faces = self._tally(matrix, Subject("recall")).is_one_sided
         for subject in *self.subjects, Subject("recall", SURE):
-            is_count = metric_named(subject.metric).is_count
+            kind = metric_named(subject.metric).kind
             # That is asked of all the images. On one or two, a retrained model often differs in one way only.
-            asked = Subject(subject.metric) if is_count else subject
-            if not (self._tally(matrix, asked).is_one_sided or (only_lost_faces and not is_count)):
+            asked = Subject(subject.metric) if kind == "price" else subject
+            if not (self._tally(matrix, asked).is_one_sided or (only_lost_faces and kind == "score")):
                 continue
             for scope in matrix, *means, *([] if subject.group == SURE else level_scopes(self.side)):
                 cases = self.automatic(scope, subject)

@@ -6,7 +6,7 @@ from statistics import fmean
 
 import numpy as np
 
-from ...config.metrics import FALSE_BOXES
+from ...config.metrics import FALSE_BOXES, LANDMARK_ERROR
 from ..evidence import Difference, Side
 from ..evidence.groups import FEWEST_UNITS
 from ..results import Doubt, DoubtCause
@@ -23,6 +23,10 @@ _MOST_MISSED, _MOST_MISSED_BY_A_RETRAIN = 0.15, 0.35
 _MOST_SURE_MISSED = 0.1
 _LEAST_OVERLAP = 0.6
 """A box that is shifted by a quarter of its width has this IoU with its old self."""
+_MOST_APART, _MOST_APART_IN_A_RETRAIN = 0.02, 0.15
+"""Of a face's size. Two models that are each off by 0.10 lie about 0.14 apart."""
+_MOST_SHIFTED = 0.04
+"""Retrains scatter about one place, so on the median face their points are far closer than that."""
 _UNSEEN = 3
 """If none of n images changed, 3 in n of the others still may have, with 95% confidence."""
 
@@ -36,6 +40,8 @@ def find_doubts(rules: Rules, side: Side) -> list[Doubt]:
             doubts.append(_of_clean_images("left out", left_out))
     if _is_gated(checker, "recall") and "clean" in side.curves:
         doubts += _too_little_agreement(checker)
+    if _is_gated(checker, LANDMARK_ERROR):
+        doubts += _points_apart(checker)
     return doubts
 
 
@@ -78,7 +84,7 @@ def _bound(change: Difference) -> float:
     if len(change.shares) == 1 and change.shares.any():  # one unit says nothing of how units vary
         return max(change.before, change.drop)
     bound = upper_bound(change.drop, change.shares)
-    return bound if change.metric.is_count else min(bound, change.before)
+    return min(bound, change.before) if change.metric.kind == "score" else bound
 
 
 def _images_needed(change: Difference, most: float) -> int:
@@ -109,6 +115,19 @@ def _too_little_agreement(checker: Checker) -> Iterator[Doubt]:
         yield _of_clean_images("added", disputes.only_now.sum() / boxes)
     elif disputes.overlap < _LEAST_OVERLAP:
         yield _of_clean_images("drawn apart", disputes.overlap)
+
+
+def _points_apart(checker: Checker) -> Iterator[Doubt]:
+    """Points that are always wrong in one way move no more under a distortion than right ones do."""
+    gaps = [level.point_gap for level in checker.side.evidence.values() if level.point_gap]
+    retrained = max(checker.allowance.shares.values())
+    if any(len(set(gap.counts)) > 1 for gap in gaps):
+        yield _of_clean_images("other points", 1)
+        return
+    for gap in gaps:
+        most_apart = _MOST_APART + retrained * (_MOST_APART_IN_A_RETRAIN - _MOST_APART)
+        if gap.distance > most_apart or gap.shift > _MOST_SHIFTED:
+            yield _of_clean_images("points apart", gap.distance)
 
 
 def _is_gated(checker: Checker, metric: str) -> bool:

@@ -39,7 +39,9 @@ class Margins(Record):
     factors: dict[str, Deviation]
     """For what else is judged, by `subject_of`: how many times as much it varies as recall."""
     false_boxes: dict[Extent, Deviation] = Field(min_length=3)
-    """As a share of their number."""
+    """As a share of their number, or of the excess cover."""
+    landmarks: dict[Extent, Deviation] = Field(min_length=3)
+    """As a share of their error."""
 
     def spread_under(self, distortion: str) -> Spread:
         """One that was never measured gets the middle one of those that were."""
@@ -49,8 +51,10 @@ class Margins(Record):
     def deviation(self, side: Side, scope: Scope, change: Difference, shares: dict[str, float]) -> float:
         """In the metric's own unit. `shares` has the share of the full margin that each distortion gets."""
         share = fmean(shares[case.curve.distortion] for case in scope.cases)
-        if change.metric.is_count:
+        if change.metric.is_price:
             return share * self.false_boxes[scope.extent] * false_box_scale(side, scope, change)
+        if change.metric.kind == "error":
+            return share * self.landmarks[scope.extent] * change.before
         steepness: dict[str, float] = defaultdict(float)
         for case in scope.cases:
             steepness[case.curve.distortion] += steepness_at(side.evidence[case]) / len(scope.cases)
@@ -78,6 +82,7 @@ DEFAULT_MARGINS = Margins(
     },
     factors={"group": 2, "sure": 0.5, "disputed": 1.5},
     false_boxes={"matrix": 0.18, "curve": 0.25, "level": 0.4},
+    landmarks={"matrix": 0.03, "curve": 0.04, "level": 0.05},
 )
 """The spreads of recall are those of six seeds of one small network, at 320 px. The rest are estimates."""
 
@@ -100,7 +105,7 @@ def false_box_scale(side: Side, scope: Scope, change: Difference) -> float:
     clean = side.evidence[scope.cases[0]].clean.get(change.metric.name, 0)
     if scope.extent == "matrix" or change.group:
         clean = 0
-    return max(change.before, clean, _FEWEST_FALSE_BOXES)
+    return max(change.before, clean, _FEWEST_FALSE_BOXES if change.metric.is_count else 0)
 
 
 def share_gained(side: Side, cases: Sequence[Case], *, reverse: bool = False) -> float:

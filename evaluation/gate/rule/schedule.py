@@ -63,7 +63,7 @@ def _could_fail(check: Check) -> bool:
     """On all the images, where chance would excuse less than it does on the sample."""
     change = check.difference
     if check.reason == "limit":
-        if change.metric.is_count:  # one unseen image could have any number
+        if change.metric.is_price:  # one unseen image could have any number
             return True
         return change.drop + _SURE * max(change.standard_error, 1 / len(change.shares)) > check.margin
     if check.failed:

@@ -52,6 +52,9 @@ def tally(side: Side, cases: Sequence[Case], metric: str, group: str = "") -> Ta
             part = (now.false - before.false)[side.groups.faceless]
         elif is_count:
             part = now.false - before.false
+        elif metric_named(metric).kind == "error":
+            means = level.face_means.get(metric)
+            part = np.zeros(0) if means is None else means.now - means.before
         else:
             part = level.shares[metric]
         parts.append(part[part != 0])
