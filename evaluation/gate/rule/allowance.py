@@ -18,6 +18,8 @@ DEVIATIONS: dict[Extent, float] = {"matrix": 2.3, "curve": 3.3, "level": 4}
 """Each extent has ten times the checks of the one before, so each check has to fail far more seldom."""
 GROUP_DEVIATIONS: dict[Extent, float] = {"matrix": 3.3, "curve": 4, "level": 4}
 """There are about as many groups as curves."""
+_FEW_UNITS = 30
+"""On so few, the gains often underrate chance, and a margin of twice the variance makes up for it."""
 ROUNDING = 1e-9
 
 # What is too small to matter, and what is too large to excuse. These are policy, and not measurements.
@@ -56,6 +58,7 @@ class Allowance:
 
     def __init__(self, side: Side, margins: Margins) -> None:
         self._side, self._margins = side, margins
+        self._units = int(side.groups.unit_of_image.max()) + 1
 
     @cached_property
     def shares(self) -> dict[str, float]:
@@ -83,7 +86,8 @@ class Allowance:
     def _margin(self, scope: Scope, change: Difference, shares: dict[str, float]) -> float:
         if not any(shares.values()):
             return 0
-        return _deviations(scope, change) * self._margins.deviation(self._side, scope, change, shares)
+        deviation = self._margins.deviation(self._side, scope, change, shares)
+        return deviations_of(scope, change) * deviation * math.sqrt(1 + _FEW_UNITS / self._units)
 
     def _floor(self, scope: Scope, change: Difference) -> float:
         floor = floor_of(scope, change)
@@ -132,7 +136,7 @@ def _allowed(
     ceiling = _ceiling(scope, change)
     if np.count_nonzero(change.shares > 0) < FEWEST_UNITS and not one_sided:
         return ceiling, "collapse"
-    chance = chance_allowance(change.shares, _deviations(scope, change))
+    chance = chance_allowance(change.shares, deviations_of(scope, change))
     allowed = max(math.hypot(chance, margin), floor)
     if ceiling is not None and allowed > ceiling:
         return ceiling, "collapse"
@@ -151,7 +155,7 @@ def _ceiling(scope: Scope, change: Difference) -> float | None:
     return ceiling
 
 
-def _deviations(scope: Scope, change: Difference) -> float:
+def deviations_of(scope: Scope, change: Difference) -> float:
     return (GROUP_DEVIATIONS if _is_of_a_group(change) else DEVIATIONS)[scope.extent]
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ...config.metrics import FALSE_BOXES, LANDMARK_ERROR, metric_named
 from ..evidence import SURE, Difference, Side
+from .allowance import deviations_of, floor_of
 from .checks import Checker, disputed_difference
 from .margins import Margins, Spread, false_box_scale, steepness_at, subject_of
 from .rules import Rules
@@ -18,14 +19,11 @@ _MILD = 0.4
 
 
 class _Observed(NamedTuple):
+    """The difference is turned so that it is a drop."""
+
     side: Side
     scope: Scope
     change: Difference
-
-    @property
-    def excess(self) -> float:
-        """Its square, less what the choice of images explains."""
-        return self.change.drop**2 - self.change.standard_error**2
 
     @property
     def clean_recall(self) -> float:
@@ -36,66 +34,91 @@ class _Observed(NamedTuple):
         return fmean(steepness_at(self.side.evidence[case]) for case in self.scope.cases)
 
 
-def fit_margins(rules: Rules, pairs: Sequence[Side], trust: float) -> Margins:
-    """By the method of moments. `trust` weighs the pairs' own variances against those of `rules`."""
-    prior = rules.margins
+class _Estimate:
+    """Of one deviation, from the differences in which it takes part."""
 
-    def blended(default: float, variances: Sequence[tuple[float, float]]) -> float:
-        """Each item has an observed variance, and the one that a deviation of 1 would give."""
-        expected = sum(unit for _, unit in variances)
-        if not expected:
+    def __init__(self) -> None:
+        self._observed, self._expected, self._needed = 0.0, 0.0, 0.0
+
+    def add(self, one: _Observed, scale: float, explained: float = 0) -> None:
+        """A deviation of 1 would give it one of `scale`, besides the one that is `explained` already."""
+        known = one.change.standard_error**2 + explained**2
+        self._observed += one.change.drop**2 - known
+        self._expected += scale**2
+        if scale and one.change.drop > floor_of(one.scope, one.change):
+            needed = (one.change.drop / deviations_of(one.scope, one.change)) ** 2 - known
+            self._needed = max(self._needed, needed / scale**2)
+
+    def value(self, default: float, trust: float) -> float:
+        """By the method of moments. But tails are heavy, so it is never less than the given models need."""
+        if not self._expected:
             return default
-        own = max(sum(observed for observed, _ in variances) / expected, 0)
-        return round(math.sqrt(trust * own + (1 - trust) * default**2), 3)
+        variance = trust * max(self._observed / self._expected, 0) + (1 - trust) * default**2
+        return round(math.sqrt(max(variance, self._needed)), 3)
 
-    def observed(scopes: Sequence[Scope], side: Side, metric: str, group: str = "") -> Iterator[_Observed]:
-        for scope in scopes:
-            cases = scope.cases if metric == FALSE_BOXES else Checker(rules, side).that_matter(scope.cases)
-            if change := side.difference(cases, metric, group):
-                yield _Observed(side, scope.only(cases), change)
 
-    mild, recalls, false_boxes, landmarks, others = [], [], [], [], []
-    for side in pairs:
-        matrix, curves, levels = matrix_scope(side), curve_scopes(side), level_scopes(side)
-        mild_cases = [case for case, level in side.evidence.items() if steepness_at(level) < _MILD]
-        mild += observed([matrix.only(mild_cases)], side, "recall")
-        recalls += observed([*curves, *levels], side, "recall")
-        false_boxes += observed([matrix, *curves, *levels], side, FALSE_BOXES)
-        landmarks += observed([matrix, *curves, *levels], side, LANDMARK_ERROR)
-        for metric in rules.metrics:
-            if metric_named(metric).gated == "on means":
-                others += observed([matrix, *curves], side, metric)
-        for group in SURE, *(group.name for group in side.groups.large):
-            others += observed([matrix, *curves], side, "recall", group)
-        if change := disputed_difference(side):
-            others.append(_Observed(side, Scope("clean", None, side.curves["clean"]), change))
-
-    common = blended(prior.common, [(one.excess, one.clean_recall**2) for one in mild])
-    by_place = defaultdict(list)
-    for one in recalls:
-        own = one.excess - (common * one.clean_recall) ** 2
-        by_place[one.scope.distortion, one.scope.extent].append(
-            (own, (one.steepness * one.clean_recall) ** 2)
-        )
-    distortions = dict(prior.distortions)
-    for name in sorted(pairs[0].curves.keys() - {"clean"}):
-        curve = blended(prior.spread_under(name).curve, by_place[name, "curve"])
-        level = blended(prior.spread_under(name).level, by_place[name, "level"])
-        distortions[name] = Spread(curve=curve, level=max(level, curve))
-    margins = prior.replace(source="calibrated", common=common, distortions=distortions, factors={})
-
-    by_subject, by_extent = defaultdict(list), defaultdict(list)
-    for one in others:
-        unit = margins.deviation(one.side, one.scope, one.change, dict.fromkeys(one.side.curves, 1.0))
-        by_subject[subject_of(one.change)].append((one.excess, unit**2))
-    for one in false_boxes:
-        by_extent[one.scope.extent].append((one.excess / false_box_scale(*one) ** 2, 1))
-    of_points = defaultdict(list)
-    for one in landmarks:
-        of_points[one.scope.extent].append((one.excess, one.change.before**2))
-    factors = {name: blended(prior.factors.get(name, 1), own) for name, own in by_subject.items()}
+def fit_margins(rules: Rules, pairs: Sequence[Side], trust: float) -> Margins:
+    """`trust` weighs the pairs' own variances against those of `rules`."""
+    prior, checkers = rules.margins, [Checker(rules, side) for side in pairs]
+    margins = _of_recall(prior, checkers, trust)
+    factors, false_boxes, landmarks = (defaultdict[str, _Estimate](_Estimate) for _ in range(3))
+    for checker in checkers:
+        side = checker.side
+        everywhere = [matrix_scope(side), *curve_scopes(side), *level_scopes(side)]
+        for one in _observed(checker, everywhere, FALSE_BOXES):
+            false_boxes[one.scope.extent].add(one, false_box_scale(*one))
+        for one in _observed(checker, everywhere, LANDMARK_ERROR):
+            landmarks[one.scope.extent].add(one, one.change.before)
+        for one in _like_recall(checker):
+            factors[subject_of(one.change)].add(one, margins.deviation(*one, dict.fromkeys(side.curves, 1.0)))
+    own_factors = {name: own.value(prior.factors.get(name, 1), trust) for name, own in factors.items()}
     return margins.replace(
-        factors=prior.factors | factors,
-        false_boxes={extent: blended(own, by_extent[extent]) for extent, own in prior.false_boxes.items()},
-        landmarks={extent: blended(own, of_points[extent]) for extent, own in prior.landmarks.items()},
+        factors=prior.factors | own_factors,
+        false_boxes={name: false_boxes[name].value(old, trust) for name, old in prior.false_boxes.items()},
+        landmarks={name: landmarks[name].value(old, trust) for name, old in prior.landmarks.items()},
     )
+
+
+def _of_recall(prior: Margins, checkers: Sequence[Checker], trust: float) -> Margins:
+    everywhere, by_place = _Estimate(), defaultdict(_Estimate)
+    for checker in checkers:
+        mild = [case for case, level in checker.side.evidence.items() if steepness_at(level) < _MILD]
+        for one in _observed(checker, [matrix_scope(checker.side).only(mild)], "recall"):
+            everywhere.add(one, one.clean_recall)
+    common = everywhere.value(prior.common, trust)
+    for checker in checkers:
+        for one in _observed(checker, [*curve_scopes(checker.side), *level_scopes(checker.side)], "recall"):
+            estimate = by_place[one.scope.distortion, one.scope.extent]
+            estimate.add(one, one.steepness * one.clean_recall, explained=common * one.clean_recall)
+    distortions = dict(prior.distortions)
+    for name in sorted(checkers[0].side.curves.keys() - {"clean"}):
+        default = prior.spread_under(name)
+        curve = by_place[name, "curve"].value(default.curve, trust)
+        distortions[name] = Spread(
+            curve=curve, level=max(by_place[name, "level"].value(default.level, trust), curve)
+        )
+    return prior.replace(source="calibrated", common=common, distortions=distortions, factors={})
+
+
+def _like_recall(checker: Checker) -> Iterator[_Observed]:
+    """The differences whose margin is a multiple of recall's."""
+    side = checker.side
+    means = [matrix_scope(side), *curve_scopes(side)]
+    for metric in checker.rules.metrics:
+        if metric_named(metric).gated == "on means":
+            yield from _observed(checker, means, metric)
+    for group in SURE, *(group.name for group in side.groups.large):
+        yield from _observed(checker, means, "recall", group)
+    if change := disputed_difference(side):
+        yield _Observed(side, Scope("clean", None, side.curves["clean"]), _as_a_drop(change))
+
+
+def _observed(checker: Checker, scopes: Sequence[Scope], metric: str, group: str = "") -> Iterator[_Observed]:
+    for scope in scopes:
+        cases = scope.cases if metric_named(metric).is_price else checker.that_matter(scope.cases)
+        if change := checker.side.difference(cases, metric, group):
+            yield _Observed(checker.side, scope.only(cases), _as_a_drop(change))
+
+
+def _as_a_drop(change: Difference) -> Difference:
+    return change if change.drop >= 0 else change.reversed()

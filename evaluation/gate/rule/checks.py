@@ -133,7 +133,8 @@ class Checker:
             if max(counts[0].found[group.faces].sum() for counts in means if counts) < FEWEST_LOSSES:
                 continue
             if change := self.difference(self.automatic(matrix, subject), subject):
-                allowed = max(change.before / 2, LEVEL_FLOOR, self._least(matrix, subject))
+                margin = self.allowance.margin(matrix, change)
+                allowed = max(change.before / 2, LEVEL_FLOOR, margin, self._least(matrix, subject))
                 yield Check(matrix, change, allowed, "collapse")
 
     def _one_sided_losses(self) -> Iterator[Check]:

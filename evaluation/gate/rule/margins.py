@@ -67,24 +67,27 @@ class Margins(Record):
         return clean * self.factors.get(subject_of(change), 1) * math.hypot(*parts)
 
 
+_USUAL = Spread(curve=0.045, level=0.08)
+"""For those that measured under the mean of all. Eight seeds are too few to show that they are steadier."""
 DEFAULT_MARGINS = Margins(
     source="default",
-    common=0.016,
+    common=0.025,
     distortions={
-        "brightness": Spread(curve=0.035, level=0.09),
-        "contrast": Spread(curve=0.035, level=0.09),
-        "resolution": Spread(curve=0.065, level=0.09),
-        "box_blur": Spread(curve=0.065, level=0.09),
-        "gaussian_blur": Spread(curve=0.065, level=0.09),
-        "uniform_noise": Spread(curve=0.035, level=0.04),
-        "gaussian_noise": Spread(curve=0.035, level=0.04),
-        "jpeg": Spread(curve=0.035, level=0.04),
+        "brightness": Spread(curve=0.06, level=0.1),
+        "contrast": _USUAL,
+        "resolution": _USUAL,
+        "box_blur": _USUAL,
+        "gaussian_blur": _USUAL,
+        "occlusion": _USUAL,
+        "uniform_noise": Spread(curve=0.05, level=0.08),
+        "gaussian_noise": Spread(curve=0.08, level=0.12),
+        "jpeg": _USUAL,
     },
-    factors={"group": 2, "sure": 0.5, "disputed": 1.5},
-    false_boxes={"matrix": 0.18, "curve": 0.25, "level": 0.4},
+    factors={"area_iou": 1.1, "ap50": 1.1, "group": 2, "sure": 0.25, "disputed": 1.5},
+    false_boxes={"matrix": 0.18, "curve": 0.25, "level": 0.5},
     landmarks={"matrix": 0.03, "curve": 0.04, "level": 0.05},
 )
-"""The spreads of recall are those of six seeds of one small network, at 320 px. The rest are estimates."""
+"""From what `benchmarks/verdicts/margins.py` prints for eight seeds, with headroom for other recipes."""
 
 
 def subject_of(change: Difference) -> str:
