@@ -55,7 +55,7 @@ benchmarks: .venv-peers/installed
 	  .venv-peers/bin/python benchmarks/$$name.py || exit; done
 
 verdicts: .venv-peers/installed
-	for name in train recordings margins rates; do .venv-peers/bin/python benchmarks/verdicts/$$name.py || exit; done
+	for name in train recordings margins rates points; do .venv-peers/bin/python benchmarks/verdicts/$$name.py || exit; done
 
 lint: .venv/installed
 	.venv/bin/ruff check .
