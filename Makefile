@@ -51,7 +51,7 @@ paper: .venv/installed
 	.venv/bin/python benchmarks/paper/questions.py
 
 benchmarks: .venv-peers/installed
-	for name in sweeps quick commands distortions scale labels report qualhog; do \
+	for name in sweeps quick commands distortions scale labels report qualhog answers; do \
 	  .venv-peers/bin/python benchmarks/$$name.py || exit; done
 
 verdicts: .venv-peers/installed

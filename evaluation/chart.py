@@ -33,6 +33,8 @@ class Panel:
     y_range: tuple[float, float] | None = (0, 1)
     error_bars: bool = False
     x_range: tuple[float, float] | None = None
+    percent: tuple[bool, bool] = False, False
+    """Whether the x axis, and the y axis, has shares that are written as percentages."""
 
 
 @dataclass(frozen=True)

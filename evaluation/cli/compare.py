@@ -36,6 +36,11 @@ _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 @click.option("--sample", type=click.IntRange(1), help="Use only this many of the images.")
 @click.option("--max-side", type=click.IntRange(1), help="Shrink larger images to this many pixels.")
 @click.option("--match", type=click.Choice(get_args(Match)), help="With cover, a larger box is no loss.")
+@click.option(
+    "--working-recall",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    help="The recall that the working range is held to. By default, 90% of each model's clean recall.",
+)
 @click.option("--full", is_flag=True, help="Run every image at every level, and not a sample of them first.")
 @click.option(
     "--config",
@@ -54,6 +59,7 @@ def command(
     config_path: Path | None,
     python: str | None,
     match: Match | None,
+    working_recall: float | None,
     full: bool,
     cache: bool,
     workers: int | None,
@@ -70,8 +76,8 @@ def command(
     dataset["format"] = dataset.pop("label_format")
     given = {key: value for key, value in dataset.items() if value is not None}
     config = _config(models, config_path, python or project_interpreter(Path.cwd()), given)
-    if match:
-        config = replace(config, gate=config.gate.model_copy(update={"match": match}))
+    asked = {key: value for key, value in {"match": match, "working_recall": working_recall}.items() if value}
+    config = replace(config, gate=config.gate.model_copy(update=asked))
     _try_models(config)
     ReportFolder(output).clear()  # a run that is killed must not leave an earlier pass behind
     results = run(config, Options(quick=not full, cache=cache), workers or cores(), sys.stderr)
@@ -120,5 +126,6 @@ def _config(
         dataset=chosen,
         detectors=detectors,
         reference=next(iter(detectors)),
+        side_by_side=True,
         addons={},
     )

@@ -7,9 +7,9 @@ from ..opencv import import_opencv
 import_opencv()  # everything that needs it starts from a config
 
 from .cases import Case, Curve
-from .loading import CONFIG_NAME, find_config, load_config
+from .loading import find_config, load_config
 from .standard import default_config
-from .values import AddonSettings, Config, DetectorEntry
+from .values import CONFIG_NAME, AddonSettings, Config, DetectorEntry
 
 __all__ = [
     "CONFIG_NAME",

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from ...detectors.base import ConfigPath, Settings
 from .cases import Case
-from .metrics import Match
+from .metrics import RECALL_GAP, Match
 
 
 def group_name(attribute: str, value: str) -> str:
@@ -75,6 +75,15 @@ class Requirement(Rule):
     metric: str
     at_least: float | None = None
     at_most: float | None = None
+    confidence: float | None = Field(default=None, ge=0.5, lt=1)
+    """With it, the bound has to meet the requirement, and not just the estimate."""
+    attribute: Annotated[str, AfterValidator(fold)] | None = None
+    """The one whose groups a `RECALL_GAP` is between."""
+
+    @property
+    def measured(self) -> str:
+        """The metric that it rests on."""
+        return "recall" if self.metric == RECALL_GAP else self.metric
 
 
 class Tolerances(Settings):
@@ -100,6 +109,8 @@ class Tolerances(Settings):
 class GateConfig(Tolerances):
     require: list[Requirement] = Field(default_factory=list)
     match: Match = "iou"
+    working_recall: float | None = Field(default=None, gt=0, lt=1)
+    """What the working range is held to, in place of a share of the clean recall."""
     seed: int = 0
     baselines: ConfigPath = Field(default="baselines", validate_default=True)  # pyright: ignore[reportAssignmentType]
     time_limit: float | None = Field(default=None, gt=0)

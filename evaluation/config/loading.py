@@ -18,9 +18,8 @@ from .gate import GateConfig
 from .levels import read_levels
 from .rules import check_rules
 from .validation import TomlText
-from .values import Config, DetectorEntry
+from .values import CONFIG_NAME, Config, DetectorEntry
 
-CONFIG_NAME = "facegate.toml"
 MAX_CONFIG_BYTES = 1_000_000
 
 

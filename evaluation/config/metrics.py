@@ -5,13 +5,16 @@ from typing import Literal
 
 import numpy as np
 
+from ..phrases import signed
+
 FALSE_BOXES = "false_positives_per_image"
 EXCESS_COVER = "excess_cover"
 IMAGES_COVERED = "images_covered"
 LANDMARK_ERROR = "landmark_error"
 LANDMARK_FAILURES = "landmark_failures"
 SPEED = "ms_per_image"
-"""Only a requirement can name it."""
+RECALL_GAP = "recall_gap"
+"""Only a requirement can name these two."""
 Match = Literal["iou", "cover"]
 """What it takes to find a face."""
 
@@ -20,6 +23,10 @@ Match = Literal["iou", "cover"]
 class Metric:
     name: str
     words: str
+    meaning: str = ""
+    """For a reader who has not seen the manual."""
+    decimals: int | None = None
+    """It is written with so many, or else as a percentage."""
     gated: Literal["everywhere", "on means", "by name"] = "everywhere"
     """Where the default rule judges it. A mean is over a curve, or over the whole matrix."""
     kind: Literal["score", "price", "error"] = "score"
@@ -43,6 +50,19 @@ class Metric:
         """How much worse it got."""
         return before - now if self.kind == "score" else now - before
 
+    def text(self, value: float) -> str:
+        """As every sentence and table gives it."""
+        value = max(value, 0)
+        return f"{value:.1%}" if self.decimals is None else f"{value:.{self.decimals}f}"
+
+    def change_text(self, change: float) -> str:
+        """That of a percentage is in points."""
+        return signed(100 * change, 1) if self.decimals is None else signed(change, self.decimals)
+
+    def amount_text(self, amount: float) -> str:
+        """Of a drop, or of what is allowed for one."""
+        return f"{100 * amount:.1f} points" if self.decimals is None else self.text(amount)
+
     def clip(self, estimate: float) -> float:
         return max(estimate, 0) if self.is_count else min(max(estimate, 0), 1)
 
@@ -50,29 +70,78 @@ class Metric:
 DETECTOR_METRICS = {
     metric.name: metric
     for metric in (
-        Metric("area_iou", "area IoU", gated="on means"),
-        Metric("area_precision", "area precision", gated="by name"),
-        Metric("area_recall", "area recall", gated="by name"),
-        Metric("precision", "precision", gated="by name", under_any_number=False),
-        Metric("recall", "recall", match=None),
-        Metric("f1", "F1", gated="by name"),
-        Metric("ap50", "AP", gated="on means", moves_in_steps=True),
+        Metric(
+            "area_iou",
+            "area IoU",
+            "the pixels that the boxes and the faces share, over those that either has",
+            decimals=3,
+            gated="on means",
+        ),
+        Metric(
+            "area_precision",
+            "area precision",
+            "the share of the boxes' pixels that lie on faces",
+            gated="by name",
+        ),
+        Metric(
+            "area_recall", "area recall", "the share of the faces' pixels that lie in boxes", gated="by name"
+        ),
+        Metric(
+            "precision",
+            "precision",
+            "the share of the boxes that find a face",
+            gated="by name",
+            under_any_number=False,
+        ),
+        Metric("recall", "recall", "the share of the faces that are found", match=None),
+        Metric("f1", "F1", "the harmonic mean of precision and recall", decimals=3, gated="by name"),
+        Metric(
+            "ap50",
+            "AP",
+            "average precision, which is high when the boxes that find faces score above the false ones",
+            decimals=3,
+            gated="on means",
+            moves_in_steps=True,
+        ),
         Metric(
             FALSE_BOXES,
             "false boxes per image",
+            "the number of boxes that find no face",
+            decimals=2,
             kind="price",
             under_any_number=False,
             is_count=True,
             least_rise=(0.02, 0.2),
         ),
-        Metric(EXCESS_COVER, "excess cover", kind="price", match="cover", least_rise=(0.01, 0.2)),
         Metric(
-            IMAGES_COVERED, "images fully covered", gated="by name", match="cover", under_any_number=False
+            EXCESS_COVER,
+            "excess cover",
+            "the share of the image that is covered far from any face",
+            kind="price",
+            match="cover",
+            least_rise=(0.01, 0.2),
         ),
-        Metric(LANDMARK_ERROR, "landmark error", kind="error", match=None, least_rise=(0.002, 0.05)),
+        Metric(
+            IMAGES_COVERED,
+            "images fully covered",
+            "the share of the images on which every face is covered",
+            gated="by name",
+            match="cover",
+            under_any_number=False,
+        ),
+        Metric(
+            LANDMARK_ERROR,
+            "landmark error",
+            "how far a face's points are off, as a share of its size",
+            decimals=3,
+            kind="error",
+            match=None,
+            least_rise=(0.002, 0.05),
+        ),
         Metric(
             LANDMARK_FAILURES,
             "landmark failures",
+            "the share of the found faces whose landmark error is over 0.10",
             gated="by name",
             kind="error",
             match=None,
@@ -85,4 +154,4 @@ DETECTOR_METRICS = {
 
 def metric_named(name: str) -> Metric:
     """An add-on's metric is an area under a ranking, as AP is."""
-    return DETECTOR_METRICS.get(name) or Metric(name, name, moves_in_steps=True)
+    return DETECTOR_METRICS.get(name) or Metric(name, name, decimals=3, moves_in_steps=True)

@@ -6,8 +6,7 @@ from pathlib import Path
 from ...distortions import CLEAN, DEFAULTS, DISTORTIONS
 from .dataset import DatasetConfig
 from .gate import GateConfig
-from .loading import CONFIG_NAME
-from .values import Config
+from .values import CONFIG_NAME, Config
 
 
 def default_config(folder: Path, dataset: DatasetConfig) -> Config:

@@ -1,5 +1,7 @@
 """What a config says, once it is read."""
 
+import os
+import shlex
 from abc import abstractmethod
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -15,6 +17,8 @@ from .cases import Case, Curve
 from .dataset import DatasetConfig
 from .gate import GateConfig
 from .metrics import DETECTOR_METRICS
+
+CONFIG_NAME = "facegate.toml"
 
 
 class AddonSettings(Settings):
@@ -53,12 +57,20 @@ class Config:
     """The distortions whose levels are "default". Those run on until any model breaks."""
     reference: str | None = None
     """A detector that the others are compared with, in place of their baselines."""
+    side_by_side: bool = False
+    """Whether all the detectors are measured on the same images and, without labels, on the same faces."""
     loaded_from: Path = field(default_factory=Path.cwd, compare=False)
     """The user's working folder, which a test's fixture may later leave."""
 
     @property
     def folder(self) -> Path:
         return self.path.parent
+
+    @property
+    def option(self) -> str:
+        """What a command needs to find this config from the user's folder, with a space before it."""
+        path = os.path.relpath(self.path, self.loaded_from)
+        return "" if path == CONFIG_NAME else f" --config {shlex.quote(path)}"
 
     @cached_property
     def matrix(self) -> dict[Curve, tuple[float, ...]]:

@@ -12,6 +12,7 @@ from . import point_placement
 from .images import Frame
 from .labels import Entry, Label
 from .oddities import Oddities
+from .sample import UNKNOWN
 
 _MOSTLY_OUTSIDE = "Faces with less than half of their box inside the image"
 
@@ -99,7 +100,7 @@ def place(
     oddities.add(_MOSTLY_OUTSIDE, name, int((inside[faces] < 0.5).sum()))
     described = [labels[row].attributes for row in faces]
     keys = sorted({key for attributes in described for key in attributes})
-    attributes = {key: tuple(each.get(key) or "unknown" for each in described) for key in keys}
+    attributes = {key: tuple(each.get(key) or UNKNOWN for each in described) for key in keys}
     points = point_placement.as_array([labels[row] for row in faces], points_per_face)
     if points.size:
         if entry.fractions:

@@ -7,6 +7,9 @@ import numpy as np
 
 from ...detectors.base import Image
 
+UNKNOWN = "unknown"
+"""The value of an attribute that a face's label leaves blank."""
+
 
 @dataclass(frozen=True, eq=False)
 class Sample:

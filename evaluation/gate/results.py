@@ -11,6 +11,7 @@ from ..chart import Figure, Table
 from ..config import Case, Curve
 from ..errors import FacegateError
 from ..files import read_text
+from .profiles import Box, Level, Profile
 from .records import Record
 
 FORMAT = 1
@@ -32,8 +33,6 @@ Reason = Literal["limit", "beyond chance", "beyond margin", "collapse", "one-sid
 DoubtCause = Literal[
     "few images", "few units", "left out", "missed", "added", "drawn apart", "points apart", "other points"
 ]
-Level = int | float
-Box = list[float]
 
 
 def worst_verdict(verdicts: Iterable[Verdict]) -> Verdict:
@@ -67,6 +66,17 @@ class WorseImage(Record):
     new_points: list[list[tuple[float, float]]] = Field(default_factory=list)
     focus: list[Box] | None = None
     """What a close-up without labels was cropped about."""
+    disputed: bool = False
+    """If so, lost faces are those that only the reference finds, and false boxes only the candidate's."""
+
+
+class UnlabelledBox(Record):
+    """One that both models are sure of on a clean image, and that the labels lack."""
+
+    image: str
+    size: tuple[int, int]
+    box: Box
+    scores: tuple[float, float]
 
 
 class GroupRecall(Record):
@@ -81,6 +91,8 @@ class GroupRecall(Record):
     """Of `recall`, with 95% confidence."""
     too_small: bool = False
     """Whether it is on too few images for a loss to be told from chance."""
+    everyone: bool = False
+    """Whether it holds all the faces."""
 
 
 class Finding(Record):
@@ -140,6 +152,22 @@ class Explanation(Record):
     other_scale: bool
     recall_at_equal_false_boxes: tuple[float, float]
     """The baseline's and the candidate's, over the whole matrix."""
+    interval: tuple[float, float] | None = None
+    """Of the change in that recall, with 95% confidence."""
+
+    @property
+    def model_is_worse(self) -> bool:
+        return not self.threshold and self.interval is not None and self.interval[1] < 0
+
+
+class Overall(Record):
+    """The change in recall, as a mean over the whole matrix."""
+
+    change: float
+    interval: tuple[float, float] | None
+    """With 95% confidence. One image gives none."""
+    better: bool
+    """Whether it surely rose, and not through a lower threshold, more false boxes or fewer clean faces."""
 
 
 class Judged(Record):
@@ -191,6 +219,7 @@ class LevelResult(CurveResult):
     seconds_per_image: float | None = None
     new_false: int = 0
     changes: list[WorseImage] = Field(default_factory=list)
+    unlabelled: list[UnlabelledBox] = Field(default_factory=list)
     precision_recall: tuple[list[tuple[float, float]], list[tuple[float, float]]] | None = None
     """On clean images: points of recall and precision as the threshold falls, before and now."""
     quality: list[tuple[float, int, int]] = Field(default_factory=list)
@@ -205,6 +234,7 @@ class ReleaseResult(Judged):
     """A detector as a whole. It fails if any of its tests does. Its metrics are means over all its levels."""
 
     cause: Literal["threshold"] | None = None
+    overall: Overall | None = None
     explanation: Explanation | None = None
     doubts: list[Doubt] = Field(default_factory=list)
     disputed: tuple[int, int] | None = None
@@ -236,6 +266,8 @@ class Place(Record):
     false_boxes: float
     ahead_of: list[str]
     """The models that it leads by more than chance."""
+    picked: bool = False
+    """The first model is, unless another is surely ahead of it. Of those, the one that finds the most is."""
 
 
 class AuprResult(LevelResult):
@@ -279,6 +311,8 @@ class Results(Record):
     format: int = FORMAT
     config: str = ""
     """Its fingerprint."""
+    config_option: str = ""
+    """See `Config.option`."""
     shard: tuple[int, int] | None = None
     tests: int = 0
     """Level tests in the whole configured matrix."""
@@ -304,6 +338,7 @@ class Results(Record):
     """The model that stood for the baseline in `facegate compare`."""
     timings: list[Timing] = Field(default_factory=list)
     ranking: list[Place] = Field(default_factory=list)
+    profiles: list[Profile] = Field(default_factory=list)
     # An add-on fills the rest.
     aupr: list[AuprResult] = Field(default_factory=list)
     aupr_curves: list[CurveResult] = Field(default_factory=list)
@@ -373,6 +408,8 @@ _ADDED_FIELDS = {
     "reference",
     "timings",
     "ranking",
+    "profiles",
+    "config_option",
     "study_conclusion",
 }
 """The first release did not write these."""

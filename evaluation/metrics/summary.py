@@ -121,6 +121,19 @@ def summarise(scores: Sequence[ImageScore], keys: Sequence[str] | None = None) -
     return Summary(metrics, spread, found, false, parts)
 
 
+def ratios_of(scores: Sequence[ImageScore], summary: Summary) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+    """Each metric as a ratio of two sums over the images. For AP that holds to first order."""
+    faces = np.array([score.faces - score.out_of_view for score in scores], float)
+    images, boxes = np.ones(len(scores)), summary.found + summary.false
+    belows = dict.fromkeys(AREA_METRICS, images * [score.area is not None for score in scores])
+    belows |= {"recall": faces, "ap50": faces, "excess_cover": images, "images_covered": images * (faces > 0)}
+    return {name: (parts * belows[name].sum(), belows[name]) for name, parts in summary.parts.items()} | {
+        "precision": (summary.found, boxes),
+        "f1": (2 * summary.found, faces + boxes),
+        "false_positives_per_image": (summary.false, images),
+    }
+
+
 def _cover_parts(scores: Sequence[ImageScore], faces: np.ndarray) -> dict[str, np.ndarray]:
     found = np.array([score.found.sum() for score in scores])
     return {

@@ -12,7 +12,7 @@ from ..errors import FacegateError
 from ..gate.results import Results
 from .folder import REPORT_FOLDER, ReportFolder
 from .overview import Overview
-from .ownership import PAGE, RESULTS, SUMMARY, with_hashes
+from .ownership import PAGE, RESULTS, SHEET, SUMMARY, with_hashes
 from .pictures import draw_pictures
 from .text import markdown_summary, markdown_table, terminal_lines
 
@@ -27,11 +27,12 @@ def write_report(
     `keep_results` is for a folder whose own results.json is being drawn.
     """
     from .outputs import draw_all, figures_and_tables, output_files  # matplotlib takes a while to import
-    from .page import render_page
+    from .page import render_page, render_sheet
 
     target, overview = ReportFolder(Path(folder)), Overview(results)
     parts, stored = figures_and_tables(overview), results.model_dump_json()
-    target.refuse_taken(parts.file_names())
+    sheet = {SHEET: render_sheet(overview)} if results.profiles else {}
+    target.refuse_taken([*parts.file_names(), *sheet])
     target.clear(keep=[RESULTS] if keep_results else [])
     written: dict[str, str | bytes] = {}
 
@@ -46,7 +47,7 @@ def write_report(
         pictures = aside.submit(draw_pictures, overview, config)
         drawings = draw_all(parts.all_figures)
     page = render_page(overview, parts.figures, parts.study, drawings, pictures.result())
-    write(output_files(drawings, parts.tables) | {PAGE: page})
+    write(output_files(drawings, parts.tables) | sheet | {PAGE: page})
 
 
 def publish(

@@ -31,7 +31,8 @@ def sensitivity_figure(overview: Overview, distortion: str) -> Figure:
         if overview.results.reference:  # it is the baseline of every curve
             series = [line for place, line in enumerate(series) if not line.baseline or place == 0]
         y_range = (0, 1) if metric_named(metric).kind == "score" else None
-        panels.append(Panel(axis.unit, overview.wording.metric(metric), series, axis.logarithmic, y_range))
+        label, percent = overview.wording.metric(metric), (False, metric_named(metric).decimals is None)
+        panels.append(Panel(axis.unit, label, series, axis.logarithmic, y_range, percent=percent))
     if any(overview.is_estimate(level) for curve in curves for level in overview.levels[curve]):
         note = "The curves are estimates. A band is the 95% interval of the change from the baseline."
     elif EXCESS_COVER in metrics:
@@ -54,7 +55,7 @@ def precision_recall_figures(overview: Overview) -> list[Figure]:
         if now:
             series.append(_ending_in_a_point(detector, now, baseline=False))
     note = "A curve ends at the model's own threshold. A higher threshold moves along it to the left."
-    panel = Panel("recall", "precision", series, x_range=(0, 1))
+    panel = Panel("recall", "precision", series, x_range=(0, 1), percent=(True, True))
     return (
         [Figure("precision-recall", "Precision and recall on clean images", [panel], note)] if series else []
     )

@@ -46,6 +46,7 @@ def group_grids(overview: Overview) -> list[GroupGrid]:
                 [_change(own.get(_name(group))) for own in by_name],
             )
             for group in release.groups or curves[0].groups
+            if not group.everyone
         ]
         rows.sort(key=lambda row: (not row.failed, row.group.too_small, row.overall.value or 0))
         scope = (
@@ -53,7 +54,8 @@ def group_grids(overview: Overview) -> list[GroupGrid]:
             if release.groups
             else f"under {curves[0].distortion}".replace("under clean", "on clean images")
         )
-        grids.append(GroupGrid(detector, scope, [curve.distortion for curve in compared], rows))
+        if rows:
+            grids.append(GroupGrid(detector, scope, [curve.distortion for curve in compared], rows))
     return grids
 
 

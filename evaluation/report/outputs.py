@@ -10,7 +10,9 @@ from ..files import slug
 from .escaping import spreadsheet
 from .figures import precision_recall_figures, sensitivity_figure
 from .overview import Overview
+from .people import faces_table, gaps_table
 from .plots import Drawing, draw
+from .ranges import range_table
 from .study_part import StudyPart, study_part
 from .style import assign_styles
 from .tables import detectors_table, groups_table, levels_table, ranking_table, robustness_table
@@ -39,6 +41,8 @@ def figures_and_tables(overview: Overview) -> Parts:
         sensitivity_figure(overview, name) for name in overview.plotted
     ]
     tables = [make(overview) for make in (robustness_table, levels_table, groups_table, detectors_table)]
+    if overview.results.profiles:
+        tables += range_table(overview), gaps_table(overview), faces_table(overview)
     if overview.results.ranking:
         tables.append(ranking_table(overview))
     return Parts(figures, study, tables + study.tables)

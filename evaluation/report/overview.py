@@ -3,14 +3,17 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from ...distortions import CLEAN
 from ..config import Case, Curve
-from ..gate.outcome import Wording, worst_result
+from ..config.metrics import metric_named
+from ..gate.outcome import Wording, main_findings, worst_result
 from ..gate.results import CurveResult, Finding, LevelResult, ReleaseResult, Results, Verdict, worst_verdict
 from ..metrics.robustness import breaking_points
 from .units import level_text
+
+_VERDICT_WORDS = {"no_baseline": "no baseline", "not_comparable": "not comparable"}
 
 
 class Overview:
@@ -82,13 +85,32 @@ class Overview:
 
     def verdict(self, curve: Curve) -> Verdict:
         """The worst of its levels' and its own."""
-        return worst_verdict(row.verdict for row in self._rows(curve))
+        return worst_verdict(row.verdict for row in self.rows(curve))
 
     def shown_verdict(self, subject: Curve | LevelResult) -> str:
         """As above, but a pass that has a watched loss is called "watched"."""
-        rows = self._rows(subject) if isinstance(subject, Curve) else [subject]
+        rows = self.rows(subject)
         verdict = worst_verdict(row.verdict for row in rows)
         return "watched" if verdict in ("pass", "improved") and any(row.watched for row in rows) else verdict
+
+    def verdict_word(self, verdict: str) -> str:
+        if verdict == "skipped" and self.results.updating:
+            return "not recorded"
+        return _VERDICT_WORDS.get(verdict, verdict)
+
+    def regressed(self, detector: str) -> list[Curve]:
+        return [curve for curve in self.curves_of(detector) if self.verdict(curve) == "regressed"]
+
+    def main_finding(self, curve: Curve) -> Finding | None:
+        whole, groups = main_findings([finding for row in self.rows(curve) for finding in row.findings])
+        return next(iter([*whole, *groups]), None)
+
+    def lead_curve(self, detector: str) -> Curve | None:
+        """The first that its verdict names."""
+        whole, groups = main_findings(self.findings(detector))
+        names = [finding.distortion for finding in (*whole, *groups[:1])]
+        names += [level.distortion for level in self.tests(detector) if level.unmet]
+        return next((Curve(detector, name) for name in names if name), None)
 
     def watched(self, detector: str) -> list[Finding]:
         return [
@@ -98,9 +120,12 @@ class Overview:
     def failed_metrics(self, level: LevelResult) -> list[str]:
         return level.worse if level.verdict == "regressed" else []
 
-    def _rows(self, curve: Curve) -> list[CurveResult]:
-        own = [self.curves[curve]] if curve in self.curves else []
-        return [*self.levels[curve], *own]
+    def rows(self, subject: Curve | LevelResult) -> list[CurveResult]:
+        """The tests that it stands for. A curve's only level stands for the curve too."""
+        curve = subject if isinstance(subject, Curve) else subject.case.curve
+        if isinstance(subject, LevelResult) and len(self.distortions[curve.distortion].levels) > 1:
+            return [subject]
+        return [*self.levels[curve], *([self.curves[curve]] if curve in self.curves else [])]
 
     def is_estimate(self, level: LevelResult) -> bool:
         return level.images is not None and 0 < level.images < self.results.dataset["images"]
@@ -115,7 +140,7 @@ class Overview:
     def worse_levels(self) -> dict[Curve, list[LevelResult]]:
         """Per curve that got worse, the levels with something to show, worst first.
 
-        Curves that regressed come first, and among equals `clean` does.
+        The curve that a verdict leads with comes first, then those that regressed, and among equals `clean`.
         """
         found = {}
         for curve, levels in self.levels.items():
@@ -133,12 +158,25 @@ class Overview:
                 and (whole or level.worse or level.unmet)
             ]
             if shown:
-                found[curve] = sorted(shown, key=_harm, reverse=True)
+                finding = self.main_finding(curve)
+                harm = partial(_harm, metric=finding.metric if finding else "recall")
+                found[curve] = sorted(shown, key=harm, reverse=True)
+        leads = set(map(self.lead_curve, self.releases))
 
-        def urgency(curve: Curve) -> tuple[bool, bool, tuple[bool, float, int]]:
-            return self.verdict(curve) == "regressed", curve.distortion == "clean", _harm(found[curve][0])
+        def urgency(curve: Curve) -> tuple[bool, bool, bool, tuple[bool, bool, float]]:
+            regressed, harm = self.verdict(curve) == "regressed", _harm(found[curve][0], "recall")
+            return curve in leads, regressed, curve.distortion == "clean", harm
 
         return {curve: found[curve] for curve in sorted(found, key=urgency, reverse=True)}
+
+    @cached_property
+    def worst_levels(self) -> list[LevelResult]:
+        """Of each of those curves, if it has a face or a box to crop."""
+        return [
+            levels[0]
+            for levels in self.worse_levels.values()
+            if any(one.lost_faces or one.false_boxes or one.moved_faces for one in levels[0].changes)
+        ]
 
     @cached_property
     def plotted(self) -> list[str]:
@@ -147,5 +185,13 @@ class Overview:
         return [name for name in dict.fromkeys(names) if name != "clean"]
 
 
-def _harm(level: LevelResult) -> tuple[bool, float, int]:
-    return bool(level.worse), (level.lost - level.gained) / (level.images or 1), level.new_false
+def _harm(level: LevelResult, metric: str) -> tuple[bool, bool, float]:
+    """A level that shows what the metric counts goes before one that does not."""
+    traits = metric_named(metric)
+    shown = {
+        "score": level.lost,
+        "price": level.new_false,
+        "error": sum(len(image.moved_faces) for image in level.changes),
+    }
+    drop = traits.drop(level.baseline[metric], level.metrics[metric]) if metric in level.baseline else 0
+    return shown[traits.kind] > 0, metric in level.worse, drop

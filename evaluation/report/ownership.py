@@ -15,7 +15,10 @@ from .overview import Overview
 
 LIST = ".facegate-files"
 RESULTS, SUMMARY, PAGE = "results.json", "summary.md", "index.html"
-_NAME = re.compile(r"index\.html|summary\.md|tables\.md|(plots|tables|cases)/\w[\w.+-]*\.(png|svg|csv)")
+SHEET = "range.html"
+_NAME = re.compile(
+    r"(index|range)\.html|summary\.md|tables\.md|(plots|tables|cases)/\w[\w.+-]*\.(png|svg|csv)"
+)
 """A list can be stale, or come from a stranger's pull request, so it counts only for names like ours."""
 _RESULTS_START = re.compile(rb'\{\s*"format":\s*\d+,\s*"config":')
 _STARTS = {SUMMARY: rb"\A## facegate[^:\n]*: ", PAGE: rb"<title>facegate: "}

@@ -1,10 +1,10 @@
 """The page's pictures: crops of what went wrong, and a strip of samples for each distortion."""
 
 import base64
+import math
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import zip_longest
 
 import cv2
@@ -20,6 +20,7 @@ from ..inference import DistortedImages
 from ..threads import cores
 from . import drawing
 from .overview import Overview
+from .people import ListedFace, listed_faces
 
 SIDE = 96
 STRIP_LENGTH = 7
@@ -27,6 +28,7 @@ MOST_CROPS = 1200
 """With `MOST_PIXELS`, what keeps the page small and quick to make however much has failed."""
 MOST_PIXELS = 600e6
 _CROPS_PER_LEVEL = 12
+_FACES_PER_KIND = 6
 _SAME_SPOT = 0.25
 _MOVED = "worse points"
 
@@ -38,6 +40,7 @@ class Crop:
     uri: str
     scores: str
     """Of the boxes on it, before and now."""
+    disputed: bool = False
 
 
 @dataclass
@@ -45,6 +48,10 @@ class Pictures:
     crops: dict[Case, list[Crop]] = field(default_factory=lambda: defaultdict(list))
     strips: dict[str, list[tuple[float, str]]] = field(default_factory=dict)
     """Per distortion: levels and their pictures."""
+    edges: dict[tuple[str, float], str] = field(default_factory=dict)
+    """By distortion and level, the same sample at the ends of the working ranges."""
+    faces: dict[str, list[tuple[ListedFace, str]]] = field(default_factory=dict)
+    """Per detector, the first few of each kind of face to label or train on."""
     why_none: str = ""
 
 
@@ -56,8 +63,10 @@ def draw_pictures(overview: Overview, config: Config | None) -> Pictures:
         if describe_dataset(images.dataset, image_ids(images.dataset)) != overview.results.dataset:
             return Pictures(why_none="the dataset here is not the one that these results are from")
         with ThreadPoolExecutor(cores()) as pool:
-            pictures = Pictures(strips=_strips(overview, images, pool))
-            for crops in pool.map(lambda job: _crops(images, *job), _choose(overview, images).items()):
+            pictures = _samples(overview, images, pool)
+            pictures.faces = _listed_faces(overview, images, pool)
+            jobs = _choose(overview, images).items()
+            for crops in pool.map(lambda job: _crops(overview, images, *job), jobs):
                 for case, crop in crops:
                     pictures.crops[case].append(crop)
     except USER_ERRORS as error:
@@ -72,9 +81,7 @@ def _uri(image: np.ndarray) -> str:
     return f"data:image/jpeg;base64,{base64.b64encode(encoded.tobytes()).decode()}"
 
 
-def _strips(
-    overview: Overview, images: DistortedImages, pool: ThreadPoolExecutor
-) -> dict[str, list[tuple[float, str]]]:
+def _samples(overview: Overview, images: DistortedImages, pool: ThreadPoolExecutor) -> Pictures:
     """Of an image with one fairly large face, since there a distortion is easiest to judge."""
 
     def suitability(sample: Sample) -> tuple[bool, float]:
@@ -86,11 +93,44 @@ def _strips(
     for name in overview.plotted:
         levels = overview.distortions[name].levels
         places = np.linspace(0, len(levels) - 1, min(STRIP_LENGTH, len(levels))).round().astype(int)
-        shown = [levels[place] for place in places]
-        strips[name] = list(
-            zip(shown, pool.map(partial(_tallest_face, images, sample, name), shown), strict=True)
+        strips[name] = [levels[place] for place in places]
+    edges = [
+        (span.distortion, level)
+        for profile in overview.results.profiles
+        for span in profile.spans
+        for level in (span.low, span.high)
+        if level is not None
+    ]
+    wanted = list({*edges, *((name, level) for name, levels in strips.items() for level in levels)})
+    drawn = dict(zip(wanted, pool.map(lambda at: _tallest_face(images, sample, *at), wanted), strict=True))
+    return Pictures(
+        strips={name: [(level, drawn[name, level]) for level in levels] for name, levels in strips.items()},
+        edges={edge: drawn[edge] for edge in edges},
+    )
+
+
+def _listed_faces(
+    overview: Overview, images: DistortedImages, pool: ThreadPoolExecutor
+) -> dict[str, list[tuple[ListedFace, str]]]:
+    """As they are on the clean image, and of each kind one from an image."""
+    samples = {sample.name: sample for sample in images.dataset.samples}
+
+    def crop(face: ListedFace) -> tuple[ListedFace, str]:
+        window, size = drawing.around(face.box).tolist(), (SIDE, SIDE)
+        picture = drawing.view(images.image(samples[face.image]), face.size, window, size)
+        drawing.single_out(picture, drawing.into_view([face.box], window, size)[0])
+        return face, _uri(picture)
+
+    crops = {}
+    for profile in overview.results.profiles:
+        kinds: dict[str, dict[str, ListedFace]] = defaultdict(dict)
+        for face in listed_faces(overview, profile):
+            if len(kinds[face.kind]) < _FACES_PER_KIND:
+                kinds[face.kind].setdefault(face.image, face)
+        crops[profile.detector] = list(
+            pool.map(crop, [one for own in kinds.values() for one in own.values()])
         )
-    return strips
+    return crops
 
 
 def _tallest_face(images: DistortedImages, sample: Sample, distortion: str, level: float) -> str:
@@ -111,7 +151,7 @@ def _choose(overview: Overview, images: DistortedImages) -> dict[_Job, _Wanted]:
     """Which distorted images to make, and how many crops to take from each.
 
     Every curve's worst level comes before any curve's second worst, and every level's worst image before
-    any level's second.
+    any level's second. A level's images share its room.
     """
     samples = {sample.name: sample for sample in images.dataset.samples}
     ordered: list[LevelResult] = [
@@ -120,7 +160,7 @@ def _choose(overview: Overview, images: DistortedImages) -> dict[_Job, _Wanted]:
     room = {level.case: min(_CROPS_PER_LEVEL, MOST_CROPS // len(ordered)) for level in ordered}
     jobs: dict[_Job, _Wanted] = {}
     pixels = 0
-    for turn in zip_longest(*(level.changes for level in ordered)):
+    for taken, turn in enumerate(zip_longest(*(level.changes for level in ordered))):
         for level, change in zip(ordered, turn, strict=True):
             count = (
                 len(change.lost_faces) + len(change.false_boxes) + len(change.moved_faces) if change else 0
@@ -134,18 +174,20 @@ def _choose(overview: Overview, images: DistortedImages) -> dict[_Job, _Wanted]:
                     continue
                 if job not in jobs:
                     pixels += sample.width * sample.height
-                count = min(count, room[level.case])
+                count = min(count, math.ceil(room[level.case] / (len(level.changes) - taken)))
                 room[level.case] -= count
                 jobs.setdefault(job, []).append((level.case, change, count))
     return jobs
 
 
-def _crops(images: DistortedImages, job: _Job, wanted: _Wanted) -> list[tuple[Case, Crop]]:
+def _crops(
+    overview: Overview, images: DistortedImages, job: _Job, wanted: _Wanted
+) -> list[tuple[Case, Crop]]:
     image, frame, size, crops = images.image(*job), images.labels(*job), (SIDE, SIDE), []
     for case, change, count in wanted:
         kinds = "lost face", "new false box"
-        if case.curve.distortion == "clean" and not images.dataset.labelled:
-            kinds = "only before", "only now"
+        if change.disputed:
+            kinds = f"only {overview.baseline_name}", f"only {case.curve.detector}"
         turns = zip_longest(
             ((kinds[0], box) for box in change.lost_faces),
             ((kinds[1], box) for box in change.false_boxes),
@@ -170,7 +212,16 @@ def _crops(images: DistortedImages, job: _Job, wanted: _Wanted) -> list[tuple[Ca
                 scores.append("none" if nearest is None or not own_scores else f"{own_scores[nearest]:.2f}")
             has_scores = change.old_scores or change.new_scores
             crops.append(
-                (case, Crop(change.image, kind, _uri(crop), " → ".join(scores) if has_scores else ""))
+                (
+                    case,
+                    Crop(
+                        change.image,
+                        kind,
+                        _uri(crop),
+                        " → ".join(scores) if has_scores else "",
+                        change.disputed,
+                    ),
+                )
             )
     return crops
 

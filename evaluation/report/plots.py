@@ -129,17 +129,35 @@ def _draw_frame(axes: Axes, panel: Panel) -> None:
     grid = LineCollection(upright + level, colors=GRID, linewidths=0.6, zorder=0, clip_on=False)
     axes.add_collection(grid, autolim=False)
     for at in x.ticks:
-        axes.text(at, -0.03, f"{at:g}", transform=axes.get_xaxis_transform(), ha="center", va="top")
+        axes.text(
+            at,
+            -0.03,
+            _tick(at, panel.percent[0]),
+            transform=axes.get_xaxis_transform(),
+            ha="center",
+            va="top",
+        )
     for at in y.ticks:
-        axes.text(-0.025, at, f"{at:g}", transform=axes.get_yaxis_transform(), ha="right", va="center")
+        axes.text(
+            -0.025,
+            at,
+            _tick(at, panel.percent[1]),
+            transform=axes.get_yaxis_transform(),
+            ha="right",
+            va="center",
+        )
     axes.text(0.5, -0.12, one_line(panel.x_label), transform=axes.transAxes, ha="center", va="top")
-    axes.text(-0.135, 0.5, panel.y_label, transform=axes.transAxes, ha="right", va="center", rotation=90)
+    axes.text(-0.145, 0.5, panel.y_label, transform=axes.transAxes, ha="right", va="center", rotation=90)
+
+
+def _tick(value: float, is_percentage: bool) -> str:
+    return f"{100 * value:g}%" if is_percentage else f"{value:g}"
 
 
 def _draw_series(axes: Axes, line: Series, style: Style, *, error_bars: bool) -> None:
     x, y, spread, colour = np.array(line.x), np.array(line.y), np.array(line.spread), style.colour
     if line.baseline:
-        axes.plot(x, y, color=colour, linestyle="--", linewidth=1.2, alpha=0.7, zorder=1.5)
+        axes.plot(x, y, color=colour, linestyle="--", linewidth=1.2, zorder=1.5)
     else:
         axes.plot(
             x,

@@ -10,7 +10,8 @@ COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8
 """Okabe and Ito's palette for colour-blind readers, with a grey that shows on dark too."""
 MARKERS = ("o", "s", "^", "D", "P")
 INK, GRID = "#1c2128", "#d8dee4"
-"""The page swaps these two for its own, which follow dark mode."""
+ON_THE_PAGE = {INK: "currentColor", GRID: "var(--rule)", COLOURS[0]: "var(--blue)"}
+"""The page swaps these for its own, which follow dark mode."""
 
 
 class Style(NamedTuple):

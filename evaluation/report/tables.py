@@ -4,35 +4,35 @@ from statistics import fmean
 
 from ..chart import Table
 from ..config import Curve
-from ..config.metrics import EXCESS_COVER, FALSE_BOXES
+from ..config.metrics import EXCESS_COVER, FALSE_BOXES, metric_named
 from ..metrics import METRICS
 from ..metrics.robustness import mean_performance
 from ..phrases import listed
 from .overview import Overview
+from .reasons import reason_of
 from .units import percent, points
-
-VERDICT_WORDS = {"skipped": "partial", "no_baseline": "no baseline", "not_comparable": "not comparable"}
 
 
 def main_table(overview: Overview) -> Table:
     """One row per curve, in the order of `Overview.levels`."""
     found = "Faces found" if overview.results.labelled else "Agreed faces found"
     rows, covers = [], EXCESS_COVER in overview.metric_names
-    price, form = (EXCESS_COVER, "{:.1%}") if covers else (FALSE_BOXES, "{:.2f}")
-    for curve in overview.levels:
+    price = metric_named(EXCESS_COVER if covers else FALSE_BOXES)
+    reasons = [reason_of(overview, curve) for curve in overview.levels]
+    for curve, reason in zip(overview.levels, reasons, strict=True):
         before, now = (_mean(overview, curve, "recall", baseline=side) for side in (True, False))
         change = None if before is None or now is None else points(now - before)
-        false = (_mean(overview, curve, price, baseline=side) for side in (True, False))
-        verdict = overview.shown_verdict(curve)
+        false = (_mean(overview, curve, price.name, baseline=side) for side in (True, False))
         rows.append(
             [
                 curve.detector,
                 curve.distortion,
-                VERDICT_WORDS.get(verdict, verdict),
+                overview.verdict_word(overview.shown_verdict(curve)),
                 percent(before),
                 percent(now),
                 change,
-                " → ".join(form.format(value) for value in false if value is not None) or None,
+                " → ".join(price.text(value) for value in false if value is not None) or None,
+                *([reason.text if reason else ""] if any(reasons) else []),
             ]
         )
     old = "Old" if overview.results.reference else "Baseline"
@@ -44,11 +44,15 @@ def main_table(overview: Overview) -> Table:
         "Now",
         "Difference",
         "Excess cover" if covers else "False boxes",
+        *(["Why"] if any(reasons) else []),
     ]
     unit = "excess cover is the image's share far from any face" if covers else "false boxes are per image"
     note = f"The difference is in percentage points, and {unit}."
-    if any(overview.verdict(curve) == "regressed" for curve in overview.levels):
-        note += " A row also fails for single levels, groups or other metrics."
+    if any(reason and reason.metric and reason.place in overview.levels for reason in reasons):
+        note += " A reason that names no level is a mean over those that are judged."
+    for name in dict.fromkeys(reason.metric for reason in reasons if reason and reason.metric):
+        if name not in ("recall", price.name) and (metric := metric_named(name)).meaning:
+            note += f" {metric.words[0].upper()}{metric.words[1:]} is {metric.meaning}."
     if any(overview.shown_verdict(curve) == "watched" for curve in overview.levels):
         note += ' A watched row has a loss that would fail, were its tolerance not "watch".'
     return Table("faces-found", f"{found}, on average over each distortion's levels", columns, rows, note)
@@ -81,7 +85,7 @@ def robustness_table(overview: Overview) -> Table:
         now, before = (_performance(overview, curve, baseline=side) for side in (False, True))
         breaks = (_breaking_text(overview.breaking_points(curve, baseline=side)) for side in (False, True))
         failed = f"{sum(level.failed for level in levels)} of {len(levels)}"
-        verdict = overview.shown_verdict(curve).replace("skipped", "partial")
+        verdict = overview.verdict_word(overview.shown_verdict(curve))
         rows.append([curve.detector, curve.distortion, verdict, failed, *now, *breaks, *before])
     columns = ["Detector", "Distortion", "Verdict", "Levels failed", "mPC", "rPC", "Breaks at"]
     columns += ["Baseline broke at", "Baseline mPC", "Baseline rPC"]
@@ -104,6 +108,8 @@ def detectors_table(overview: Overview) -> Table:
         rows.append([name, info.identity["kind"], milliseconds, changes or None])
     columns = ["Detector", "Kind", "ms per image", "Changed since the baseline"]
     note = "These times are rough: they are from the clean images, while the other workers were busy."
+    if overview.results.reference:  # there is no baseline
+        columns, rows = columns[:-1], [row[:-1] for row in rows]
     return Table("detectors", "Detectors", columns, rows, note)
 
 

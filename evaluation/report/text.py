@@ -10,12 +10,16 @@ from ..markup import markdown, markdown_code
 from ..phrases import counted, one_line
 from .escaping import cell_text
 from .overview import Overview
+from .pick import pick_sentence
+from .ranges import range_grid
 from .run_facts import run_sentences
 from .tables import main_table, ranking_table
 from .verdict import Answer, answers, title
 
 _WIDTH = 120
 _MOST_ROWS = 24
+_MOST_ROWS_BESIDE_A_RANGE = 12
+_MOST_RANGES = 5
 _MOST_NOTES = 6
 _MOST_VERDICT_LINES = 24
 """With pytest's own last lines, the verdict then fits a terminal's last 30."""
@@ -44,7 +48,13 @@ def markdown_table(table: Table) -> Iterator[str]:
 def terminal_lines(results: Results) -> Iterator[str]:
     """The verdict comes last, where the eye lands."""
     overview = Overview(results)
-    for table in _shortened(main_table(overview)), ranking_table(overview):
+    ranges = _recorded_ranges(overview)
+    most = _MOST_ROWS_BESIDE_A_RANGE if ranges.rows else _MOST_ROWS
+    for table in (
+        _cut(_failures_first(main_table(overview), most), most),
+        _cut(ranges, most),
+        ranking_table(overview),
+    ):
         if table.rows:
             yield from terminal_table(table)
     notes = [*filter(None, [results.study_conclusion]), *results.notes]
@@ -53,6 +63,7 @@ def terminal_lines(results: Results) -> Iterator[str]:
     yield from map(one_line, notes)
     yield from wrap(" ".join(run_sentences(overview)), _WIDTH)
     yield from ("", f"{title(overview)}:")
+    yield from wrap(one_line(pick_sentence(overview)), _WIDTH)
     yield from _fitted(answers(overview))
 
 
@@ -60,6 +71,8 @@ def markdown_summary(overview: Overview) -> str:
     results = overview.results
     shard = f" (shard {results.shard[0]}/{results.shard[1]})" if results.shard else ""
     lines = [f"## facegate{shard}: {title(overview)}", ""]
+    if pick := pick_sentence(overview):
+        lines += [f"**{markdown(pick)}**", ""]
     for answer in answers(overview):
         lines += [f"**{markdown(answer.headline)}**", ""]
         for fact in answer.facts:
@@ -67,24 +80,33 @@ def markdown_summary(overview: Overview) -> str:
                 f"- {fact.label}: {markdown_code(fact.command) if fact.command else markdown(fact.text)}"
             )
         lines += [""] if answer.facts else []
-    for table in ranking_table(overview), main_table(overview):
+    for table in ranking_table(overview), main_table(overview), _recorded_ranges(overview):
         if table.rows:
             lines += markdown_table(table)
     notes = [" ".join(run_sentences(overview)), results.study_conclusion, *results.notes]
     return "\n".join(lines + [f"- {markdown(note)}" for note in notes if note]) + "\n"
 
 
-def _shortened(table: Table) -> Table:
-    """With many detectors, the rows that did not pass go first, and the rest stay in the report."""
+def _recorded_ranges(overview: Overview) -> Table:
+    is_recorded = any(curve.verdict == "recorded" for curve in overview.results.curves)
+    return range_grid(overview, _MOST_RANGES if is_recorded else 0)
+
+
+def _failures_first(table: Table, most: int) -> Table:
+    """If not all of its rows will fit."""
     if len({row[0] for row in table.rows}) == 1:  # the verdict names the only detector
         table = replace(table, columns=table.columns[1:], rows=[row[1:] for row in table.rows])
-    if len(table.rows) <= _MOST_ROWS:
+    if len(table.rows) <= most:
         return table
     verdict = list(table.columns).index("Verdict")
-    rows = sorted(table.rows, key=lambda row: row[verdict] in ("pass", "recorded"))[:_MOST_ROWS]
-    return replace(
-        table, rows=rows, note=f"{table.note} The report has {len(table.rows) - len(rows)} more rows."
-    )
+    return replace(table, rows=sorted(table.rows, key=lambda row: row[verdict] in ("pass", "recorded")))
+
+
+def _cut(table: Table, most: int) -> Table:
+    if len(table.rows) <= most:
+        return table
+    more = counted(len(table.rows) - most, "more row")
+    return replace(table, rows=table.rows[:most], note=f"{table.note} The report has {more}.")
 
 
 def _fitted(found: list[Answer]) -> list[str]:

@@ -5,20 +5,23 @@ from statistics import fmean
 from typing import NamedTuple
 
 from ..config import Curve
-from ..config.metrics import LANDMARK_ERROR
+from ..config.metrics import LANDMARK_ERROR, metric_named
+from ..gate.evidence.groups import HEIGHT
 from ..gate.outcome import (
     DRIFT,
     bound_sentence,
+    change_sentence,
     doubt_sentences,
     explanation_sentences,
     main_findings,
     margin_sentence,
 )
-from ..gate.results import CurveResult, ReleaseResult, Verdict
+from ..gate.results import CurveResult, Finding, ReleaseResult, Verdict
 from ..phrases import counted, listed
 from .overview import Overview
+from .people import gap_sentences
+from .places import failed_levels, where
 
-_NEXT_TO_NOTHING = 0.1
 _MOST_CHANGES = 4
 
 
@@ -26,6 +29,8 @@ class Fact(NamedTuple):
     label: str
     text: str
     command: str = ""
+    minor: bool = False
+    """The page keeps it off its first screen."""
 
 
 class Answer(NamedTuple):
@@ -69,7 +74,7 @@ def _answer(overview: Overview, release: ReleaseResult) -> Answer:
 
     facts: list[Fact] = []
     if release.verdict == "regressed":
-        headline = _regression_headline(overview, detector)
+        headline = _regression_headline(overview, release)
         facts += _how_bad(overview, release)
     elif release.verdict == "inconclusive":
         headline, *rest = doubt_sentences(release, overview.wording)
@@ -88,6 +93,7 @@ def _answer(overview: Overview, release: ReleaseResult) -> Answer:
         *_points(overview, release),
         *_why(overview, release),
         *_speed(overview, detector),
+        *_gap(overview, detector),
     ]
     if release.failed:
         facts += _next_steps(overview, release)
@@ -109,10 +115,8 @@ def _not_judged(overview: Overview, release: ReleaseResult) -> Answer:
         facts.append(
             Fact("Extent", f"This affects {len(failed)} of its {len(levels)} levels, under {names}.")
         )
-    if regressed := [
-        one for one in overview.curves_of(release.detector) if overview.verdict(one) == "regressed"
-    ]:
-        facts.append(Fact("Also", f"It regressed {_where(overview, regressed)}."))
+    if regressed := overview.regressed(release.detector):
+        facts.append(Fact("Also", f"It regressed {where(overview, regressed)}."))
     facts += [Fact("Next", first.advice)] if first.advice else []
     return Answer(release.verdict, f"{release.detector} {headlines[release.verdict]}.", facts)
 
@@ -132,7 +136,7 @@ def _recording(
             facts.append(
                 Fact("Faces", f"It finds {clean.metrics['recall']:.1%} of the faces on clean images.")
             )
-        return headline + ".", facts
+        return headline + ".", [*facts, *_gap(overview, release.detector)]
     facts = []
     worse = {finding.distortion for finding in overview.findings(release.detector)}
     for label, names in (
@@ -140,26 +144,51 @@ def _recording(
         ("Better", [curve.distortion for curve in recorded if curve.better]),
     ):
         if names:
-            where = _where(overview, [Curve(release.detector, name) for name in names])
-            facts.append(Fact(label, f"It is {label.lower()} than the old baseline {where}."))
+            place = where(overview, [Curve(release.detector, name) for name in names])
+            facts.append(Fact(label, f"It is {label.lower()} than the old baseline {place}."))
     return headline + ".", [
         *facts,
         *_allowances(overview, release),
         *_faces(overview, release),
         *_why(overview, release),
+        *_gap(overview, release.detector),
     ]
 
 
-def _regression_headline(overview: Overview, detector: str) -> str:
-    curves = [curve for curve in overview.curves_of(detector) if overview.verdict(curve) == "regressed"]
+def _regression_headline(overview: Overview, release: ReleaseResult) -> str:
+    """A mixed result leads with both sides."""
+    detector, reference = release.detector, overview.results.reference
+    curves = overview.regressed(detector)
     if not overview.findings(detector) and not any(row.worse for row in overview.tests(detector)):
         return f"{detector} misses a requirement."
-    verb = f"is worse than {overview.results.reference}" if overview.results.reference else "regressed"
-    if not curves:
-        return f"{detector} {verb} over the matrix as a whole."
+    loss = where(overview, curves) if curves else "over the matrix as a whole"
     if len(curves) == 1 and curves[0].distortion != "clean":
-        return f"{detector} {verb} under {curves[0].distortion}{_failed_levels(overview, curves[0])}."
-    return f"{detector} {verb} {_where(overview, curves)}."
+        loss += failed_levels(overview, curves[0])
+    worse = f"worse than {reference}" if reference else "worse"
+    if release.overall and release.overall.better and release.overall.interval:
+        change, (low, high) = release.overall.change, release.overall.interval
+        gain = f"better overall, by {100 * change:.1f} points ({100 * low:.1f} to {100 * high:.1f})"
+        if not curves:
+            return f"{detector} is {gain}, and {worse} in {_subjects(overview, release.findings)}."
+        return f"{detector} is {gain}, and {worse} {loss}{_worst_group(overview, detector)}."
+    if any(place.detector == detector and reference in place.ahead_of for place in overview.results.ranking):
+        return f"{detector} is ahead at equal false boxes, and at its own threshold {worse} {loss}."
+    headline = f"{detector} {f'is {worse}' if reference else 'regressed'} {loss}"
+    better = [curve for curve in overview.curves_of(detector) if overview.shown_verdict(curve) == "improved"]
+    return f"{headline}, and is better {where(overview, better)}." if better else f"{headline}."
+
+
+def _subjects(overview: Overview, findings: list[Finding]) -> str:
+    whole, groups = main_findings(findings)
+    return overview.wording.subject([*whole, *groups][0]).removesuffix(",")
+
+
+def _worst_group(overview: Overview, detector: str) -> str:
+    _, groups = main_findings(overview.findings(detector))
+    if not groups:
+        return ""
+    attribute, _, value = groups[0].group.partition(": ")
+    return f", most on faces {value} tall" if attribute == HEIGHT else f', most on "{groups[0].group}"'
 
 
 def _pass_headline(overview: Overview, release: ReleaseResult) -> str:
@@ -173,42 +202,10 @@ def _pass_headline(overview: Overview, release: ReleaseResult) -> str:
     if overview.watched(release.detector):
         headline += " where it is gated"
     if better := [curve for curve in curves if overview.shown_verdict(curve) == "improved"]:
-        headline += f", and better {_where(overview, better)}"
+        headline += f", and better {where(overview, better)}"
     elif release.verdict == "improved":
         headline += ", and better over the matrix as a whole"
     return headline + "."
-
-
-def _where(overview: Overview, curves: list[Curve]) -> str:
-    """A loss that shows everywhere is said once."""
-    names = [curve.distortion for curve in curves if curve.distortion != "clean"]
-    configured = len(overview.curves_of(curves[0].detector)) - 1
-    parts = ["on clean images"] if len(names) < len(curves) else []
-    if len(names) >= max(configured, 2):
-        parts.append("under every distortion")
-    elif len(names) > 4:
-        parts.append(f"under {len(names)} of the {configured} distortions")
-    elif names:
-        parts.append(f"under {listed(names)}")
-    return " and ".join(parts)
-
-
-def _failed_levels(overview: Overview, curve: Curve) -> str:
-    """Levels at which the baseline had next to nothing to lose do not end a run of failures."""
-    levels = overview.levels[curve]
-    failed = {level.level for level in levels if level.verdict == "regressed"}
-    alive = failed | {level.level for level in levels if level.baseline.get("recall", 1) > _NEXT_TO_NOTHING}
-
-    def text(level: float) -> str:
-        return overview.wording.level(curve.distortion, level)
-
-    for side in overview.distortions[curve.distortion].sides(level.level for level in levels):
-        first = next((place for place, level in enumerate(side) if level in failed), len(side))
-        if len(side) - first > 1 and alive.intersection(side[first:]) == failed:
-            return f", from {text(side[first])} {'down' if side[-1] < side[first] else 'up'}"
-    if len(failed) > 3:
-        return f", at {len(failed)} levels between {text(min(failed))} and {text(max(failed))}"
-    return f", at {listed(map(text, sorted(failed)))}" if failed else ""
 
 
 def _how_bad(overview: Overview, release: ReleaseResult) -> Iterator[Fact]:
@@ -223,7 +220,7 @@ def _how_bad(overview: Overview, release: ReleaseResult) -> Iterator[Fact]:
     if sentences:
         yield Fact("How bad", " ".join(sentences))
     if groups:
-        others = [f'"{one.group}" ({one.baseline:.3f} to {max(one.now, 0):.3f})' for one in groups[1:]]
+        others = [f'"{one.group}" ({one.baseline:.1%} to {max(one.now, 0):.1%})' for one in groups[1:]]
         also = f" It also fell in {listed(others)}." if others else ""
         yield Fact("Groups", wording.finding(groups[0]) + also)
     unmet = [level for level in overview.results.levels if level.detector == detector and level.unmet]
@@ -246,22 +243,17 @@ def _allowances(overview: Overview, release: ReleaseResult) -> Iterator[Fact]:
     if whole or groups:
         yield Fact("Watched", " ".join(map(overview.wording.finding, whole + groups[:1])))
     if release.margin:
-        yield Fact("Margin", margin_sentence(release.margin))
+        yield Fact("Margin", margin_sentence(release.margin), minor=True)
 
 
 def _worst_level(overview: Overview, curve: Curve, metric: str) -> Iterator[str]:
     """A curve's mean hides how deep a loss is where it happens."""
-    failed = [
-        level
-        for level in overview.levels[curve]
-        if metric in overview.failed_metrics(level)
-        and overview.changes_the_image(level.case)
-        and not overview.is_estimate(level)
-    ]
-    if failed and curve.distortion != "clean":
-        worst = max(failed, key=lambda level: abs(level.baseline[metric] - level.metrics[metric]))
-        place = overview.wording.level(curve.distortion, worst.level)
-        yield f"At {place}, it went from {worst.baseline[metric]:.3f} to {worst.metrics[metric]:.3f}."
+    for worst in overview.worse_levels.get(curve, [])[:1]:
+        if metric in overview.failed_metrics(worst) and curve.distortion != "clean":
+            place, text = overview.wording.level(curve.distortion, worst.level), metric_named(metric).text
+            about = "about " if overview.is_estimate(worst) else ""
+            before, now = text(worst.baseline[metric]), text(worst.metrics[metric])
+            yield f"At {place}, it went from {about}{before} to {now}."
 
 
 def _earlier_breaking_point(overview: Overview, curve: Curve) -> Iterator[str]:
@@ -287,7 +279,7 @@ def _points(overview: Overview, release: ReleaseResult) -> Iterator[Fact]:
         text += (
             f", against each model's own clean points. On clean images they lie {release.point_gap:.3f} apart"
         )
-    yield Fact("Points", text + ".")
+    yield Fact("Points", text + ".", minor=True)
 
 
 def _faces(overview: Overview, release: ReleaseResult) -> Iterator[Fact]:
@@ -306,7 +298,16 @@ def _faces(overview: Overview, release: ReleaseResult) -> Iterator[Fact]:
         text += " on the images that ran"
     if (clean := overview.clean(release.detector)) and overview.results.labelled:
         text += f"; on clean images, {clean.lost:,} lost and {clean.gained:,} gained"
+    if release.overall and not (release.overall.better and release.verdict == "regressed"):
+        text = f"{change_sentence(release.overall.change, release.overall.interval)} overall: {text}"
     yield Fact("Faces", text + ".")
+
+
+def _gap(overview: Overview, detector: str) -> Iterator[Fact]:
+    """The largest by an attribute of the labels."""
+    for profile in overview.results.profiles:
+        if profile.detector == detector and any(gap.attribute != HEIGHT for gap in profile.gaps):
+            yield Fact("Gap", gap_sentences(overview, profile)[0], minor=True)
 
 
 def _why(overview: Overview, release: ReleaseResult) -> Iterator[Fact]:
@@ -322,11 +323,8 @@ def _why(overview: Overview, release: ReleaseResult) -> Iterator[Fact]:
             yield Fact(
                 "Changed", "Nothing that facegate tracks. Does it read a file that `files` does not list?"
             )
-    if release.explanation and (
-        release.failed or release.explanation.other_scale or overview.results.reference
-    ):
-        label = "Cause" if release.failed else "Scores"
-        yield Fact(label, " ".join(explanation_sentences(release.explanation, overview.wording)))
+    if sentences := " ".join(explanation_sentences(release, overview.wording)):
+        yield Fact("Cause" if release.verdict == "regressed" else "Scores", sentences)
 
 
 def _speed(overview: Overview, detector: str) -> Iterator[Fact]:
@@ -344,8 +342,10 @@ def _speed(overview: Overview, detector: str) -> Iterator[Fact]:
 
 
 def _next_steps(overview: Overview, release: ReleaseResult) -> Iterator[Fact]:
+    lead = overview.lead_curve(release.detector)
     for curve, levels in overview.worse_levels.items():
-        if curve.detector == release.detector and (command := levels[0].changes[0].command):
+        is_meant = curve == lead if lead else curve.detector == release.detector
+        if is_meant and (command := levels[0].changes[0].command):
             yield Fact("Look closer", "", command)
             break
     misses_a_requirement = any(row.unmet for row in (release, *overview.tests(release.detector)))
@@ -354,7 +354,7 @@ def _next_steps(overview: Overview, release: ReleaseResult) -> Iterator[Fact]:
         and not misses_a_requirement
         and (release.doubts or overview.findings(release.detector))
     ):
-        yield Fact("To accept", "", 'facegate record --accept "REASON"')
+        yield Fact("To accept", "", f'facegate record{overview.results.config_option} --accept "REASON"')
 
 
 def _of_the_study(overview: Overview) -> Iterator[Answer]:

@@ -30,16 +30,16 @@ def test_losses_that_each_pass_are_stopped_at_the_anchor(project):
     assert "It is the anchor" in page(project)
     assert record(project, losing_a_face_on(2))
     assert "not surely better than the anchor" in page(project)
-    assert "| clean | 0.983 | −0.017 | −0.017 |" in page(project)
+    assert "| clean | 98.3% | −1.7 | −1.7 |" in page(project)
     assert run_gate("facegate.toml", workers=1)
 
     before = project.baselines()
     assert not record(project, losing_a_face_on(4))
-    project.fails("the anchor's 1.000", "small losses since the anchor add up")
+    project.fails("the anchor's 100.0%", "small losses since the anchor add up")
     assert project.baselines() == before
 
     assert record(project, losing_a_face_on(4), accept="agreed")
-    assert "| clean | 0.967 | −0.017 | −0.033 |" in page(project)
+    assert "| clean | 96.7% | −1.7 | −3.3 |" in page(project)
     assert record(project, losing_a_face_on(5))
 
 

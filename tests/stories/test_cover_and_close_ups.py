@@ -35,7 +35,7 @@ def test_cover_on_a_baseline_that_exists(project, dataset):
 def test_one_box_covers_several_faces_and_pays_for_the_rest(recorded):
     recorded.config(COVER)
     recorded.model("boxes = [[0, 0, image.shape[1], 80, 1]]")
-    recorded.fails("excess cover rose from 0.000", "Excess cover")
+    recorded.fails("excess cover rose from 0.0%", "Excess cover")
     metrics = recorded.results()["levels"][0]["metrics"]
     assert (metrics["recall"], metrics["images_covered"]) == (1, 1)
     assert 0.3 < metrics["excess_cover"] < 0.6

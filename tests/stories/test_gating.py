@@ -29,7 +29,7 @@ def test_the_same_model_passes_a_worse_one_fails_and_a_better_one_passes(project
     result.stdout.fnmatch_lines(
         [
             "candidate under jpeg 40 regressed",
-            "*recall * baseline 0.667  now 0.333  drop 0.333  allowed drop 0.020*",
+            "*recall * baseline 66.7%  now 33.3%  drop 33.3 points  allowed drop 2.0 points*",
             "*worst images: *.png (1 lost, 0 false)*",
             "*facegate show candidate jpeg 40 *.png",
         ]
@@ -94,7 +94,7 @@ def test_a_number_is_a_hard_limit_that_can_be_set_per_distortion_and_metric(reco
     recorded.config(
         '[gate]\ntolerance = 0.6\n[[gate.limits]]\ndistortion = "jpeg"\nmetric = "recall"\ntolerance = 0.3'
     )
-    recorded.fails("allowed drop 0.300", arguments=["-v"]).assert_outcomes(passed=2, failed=4)
+    recorded.fails("allowed drop 30.0 points", arguments=["-v"]).assert_outcomes(passed=2, failed=4)
     assert recorded.results()["levels"][1]["worse"] == ["recall"]
 
 
@@ -105,7 +105,7 @@ def test_a_requirement_holds_during_an_update_too(recorded):
         '[gate]\ntolerance = 0.9\n[[gate.require]]\ndistortion = "jpeg"\n'
         'level = 40\nmetric = "recall"\nat_least = 0.8'
     )
-    recorded.fails("recall is 0.667, and the config requires at least 0.8").assert_outcomes(
+    recorded.fails("recall is 66.7%, and the config requires at least 80%").assert_outcomes(
         passed=4, failed=2
     )
     result = recorded.fails("requires at least 0.8", arguments=["--snapshot-update"])
@@ -118,7 +118,7 @@ def test_a_detector_that_finds_nothing_fails_on_three_images(project):
     project.photos(3)
     project.record()
     project.model("boxes = None")
-    project.fails("recall fell from 1.000 to 0.000").assert_outcomes(failed=6)
+    project.fails("recall fell from 100.0% to 0.0%").assert_outcomes(failed=6)
 
 
 def test_a_detector_that_overwrites_its_input_spoils_no_other_test(recorded):

@@ -4,6 +4,7 @@ Set FACEGATE_SCREENSHOTS to a folder to keep a picture of each, in light and dar
 """
 
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -139,6 +140,21 @@ def check_layout(page, width, phrase):
     assert "`" not in page.inner_text("body")
 
 
+def check_reasons(page):
+    """Each failed row has one, which opens a dialog with that verdict and the same figures."""
+    failed = ".regressed, .inconclusive, .error, .not_comparable, .no_baseline"
+    for row in page.locator("#summary tr", has=page.locator(failed)).all():
+        link = row.locator(".why a")
+        figures = re.findall(r"([\d.%]+) → ([\d.%]+)", link.inner_text())
+        link.click()
+        assert page.inner_text("dialog h2 .tag") == row.locator(".tag").inner_text()
+        why = page.locator("dialog .failed, dialog .message, dialog > div > p:not(.note)").all_inner_texts()
+        assert why
+        assert all(f"{before}\t{now}" in "".join(why) for before, now in figures)
+        page.go_back()
+        page.wait_for_selector("dialog", state="hidden")
+
+
 def check_dialog(page):
     cells, dialog = page.locator(".cells button"), page.locator("dialog")
     cells.nth(1).evaluate("cell => cell.scrollIntoView({block: 'center'})")
@@ -183,6 +199,8 @@ def test_each_kind_of_run(browser, project, name):
             if folder := os.environ.get("FACEGATE_SCREENSHOTS"):
                 page.screenshot(path=Path(folder, f"{name}-{width}-{scheme}.png"), full_page=True)
         assert len(colours) == 2
+        if width == 1280:
+            check_reasons(page)
         check_dialog(page)
         assert trouble == []
         page.close()
@@ -196,13 +214,28 @@ def test_a_failed_level_shows_its_faces_and_why_it_failed(browser, project):
     page.click(".cells .regressed >> text=41")
     text = page.inner_text("dialog")
     assert "facegate show candidate resolution 41" in text
-    assert "−0.333\tFails: " in text
+    assert "−33.3\tFails: " in text
     assert "6 of those 32 are shown" in text
     assert "none → 0.01" in text
     for kind in "lost face", "new false box":
         assert page.locator(f"dialog img[alt^='{kind}']").first.evaluate("image => image.naturalWidth") == 96
     page.mouse.click(2, 2)
     assert not page.locator("dialog").is_visible()
+
+    page.wait_for_function("() => !location.hash && document.activeElement.dataset.level === '1'")
+    page.keyboard.press("ArrowDown")
+    assert page.evaluate("document.activeElement.dataset.address") == "candidate/jpeg/15"
+    page.keyboard.press("Enter")
+    address = page.url
+    page.go_back()
+    page.wait_for_selector("dialog", state="hidden")
+    pasted = browser.new_page(viewport={"width": 375, "height": 740})
+    pasted.goto(address)
+    assert "under jpeg at quality 15" in pasted.inner_text("dialog h2")
+    pasted.keyboard.press("Escape")
+    pasted.eval_on_selector("#summary .scroll", "table => table.scrollLeft = 999")
+    assert pasted.locator("#summary td.name").first.bounding_box()["x"] >= 0
+    pasted.close()
 
     page.click("#summary a >> text=jpeg")
     assert 0 < page.locator("#curve-1 svg[role=img]").first.bounding_box()["y"] < 740

@@ -34,7 +34,7 @@ def release(project):
 def test_a_model_that_is_blind_on_a_few_images(project, release):
     result = release(f"if {NUMBER} < 3: return []")
     assert (result.verdict, result.cause, result.lost, result.gained) == ("regressed", None, 27, 0)
-    project.fails("recall fell from 1.000 to 0.925", "27 lost and 0 gained").assert_outcomes(
+    project.fails("recall fell from 100.0% to 92.5%", "27 lost and 0 gained").assert_outcomes(
         passed=5, failed=1
     )
 
@@ -49,7 +49,7 @@ def test_a_group_that_is_traded_for_another(project, release, images):
     project.photos(images)
     result = release(BY_SIZE + "del boxes[0]", baseline=BY_SIZE + "del boxes[1]")
     assert (result.verdict, result.lost) == ("regressed", result.gained)
-    assert 'recall in the group "site: outdoors" fell from 1.000 to 0.000' in result.message
+    assert 'recall in the group "site: outdoors" fell from 100.0% to 0.0%' in result.message
     assert "improved" not in {row.verdict for row in run_gate("facegate.toml", workers=1).judged}
 
 
@@ -61,7 +61,7 @@ def test_small_faces_that_are_traded_for_larger_ones(project, release):
     project.write("faces.csv", "\n".join(["image,x1,y1,x2,y2", *(",".join(row[:5]) for row in rows)]))
     result = release(BY_SIZE + "del boxes[0]", baseline=BY_SIZE + "del boxes[2]")
     assert result.verdict == "regressed"
-    assert '"face height: under 16 px" fell from 1.000 to 0.000' in result.message
+    assert '"face height: under 16 px" fell from 100.0% to 0.0%' in result.message
 
 
 def test_cocos_attributes_are_groups_in_any_letter_case(project, release):
@@ -95,7 +95,7 @@ def test_false_boxes_that_double_on_images_without_faces(project, release):
     false = "boxes += [[0, 0, 2, 2, 0.01]] * ({} if image.shape[1] >= 200 else 2)"
     result = release(false.format(2), baseline=false.format(1))
     assert result.verdict == "regressed"
-    assert "false boxes per image on images without faces rose from 1.000 to 2.000" in result.message
+    assert "false boxes per image on images without faces rose from 1.00 to 2.00" in result.message
 
 
 def test_a_retrained_model_may_have_a_false_box_on_the_one_image_without_faces(project, release):
@@ -115,7 +115,7 @@ WITH_THRESHOLD = (
 @pytest.mark.parametrize(
     ("threshold", "scale", "words"),
     [
-        (0.04, 1, ["false boxes per image rose from 2.000 to 7.000", "lowered; a threshold of 0.19 would"]),
+        (0.04, 1, ["false boxes per image rose from 2.00 to 7.00", "lowered; a threshold of 0.19 would"]),
         (0.3, 1, ["recall fell", "raised; a threshold of 0.192 would"]),
         (0.04, 100, ["lowered; a threshold of 19 would", "another scale"]),
     ],
@@ -143,7 +143,7 @@ def test_a_model_that_is_as_good_passes_with_a_bound(project, release):
     result = release(misses.format(5), baseline=misses.format(0))
     assert (result.verdict, result.lost, result.gained) == ("pass", 18, 18)
     assert 0.04 < result.recall_bound < 0.06
-    assert re.search(r"recall fell by at most 0\.05\d", project.cli("run").output)
+    assert re.search(r"recall fell by at most [45]\.\d points", project.cli("run").output)
 
 
 def test_too_few_images_are_inconclusive_and_not_recorded(project, release):
@@ -179,7 +179,7 @@ def test_limits_and_requirements_take_a_group_a_level_and_any_metric(project, re
     )
     required = waived + '[[gate.require]]\ngroup = "site: {}"\nmetric = "recall"\nat_least = 0.4'
     assert gate(required.format("indoors"))
-    assert 'group "site: outdoors" is 0.000' in repr(gate(required.format("outdoors")))
+    assert 'group "site: outdoors" is 0.0%' in repr(gate(required.format("outdoors")))
     assert "did you mean 'site: indoors'" in repr(gate(required.format("indors")))
 
     project.model("boxes += [[0, 0, 2, 2, 0.01]] * 2")

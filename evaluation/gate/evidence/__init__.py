@@ -2,7 +2,6 @@
 
 from .comparison import (
     ImageComparison,
-    against_the_reference,
     compare,
     compare_image,
     estimate_reference,
@@ -22,7 +21,9 @@ from .differences import (
 from .groups import Groups, group_recalls
 from .labelling import Labelling, agreed_labels, check_groups, given_labels
 from .sides import Side, Sides
-from .worst import worst_images
+from .survey import Faces, Hits, Survey, SurveyedCurve, faces_of, mean_hits
+from .unlabelled import unlabelled_boxes
+from .worst import disputed_images, worst_images
 
 __all__ = [
     "DISPUTED",
@@ -31,22 +32,29 @@ __all__ = [
     "Boxes",
     "Difference",
     "Evidence",
+    "Faces",
     "Groups",
+    "Hits",
     "ImageComparison",
     "Labelling",
     "Side",
     "Sides",
-    "against_the_reference",
+    "Survey",
+    "SurveyedCurve",
     "agreed_labels",
     "check_groups",
     "compare",
     "compare_image",
     "difference",
+    "disputed_images",
     "estimate_reference",
+    "faces_of",
     "for_whole_dataset",
     "given_labels",
     "group_recalls",
     "mean_evidence",
+    "mean_hits",
     "mean_metrics",
+    "unlabelled_boxes",
     "worst_images",
 ]

@@ -1,8 +1,9 @@
-"""Without labels, the faces are those that both models find on the clean image.
+"""Without labels, the faces are those that all the models find on the clean image.
 
 One model's boxes must not stand for the truth: it always agrees with itself, so an equal model would fail.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -26,34 +27,53 @@ _COVERED = 0.8
 
 
 class Agreement(NamedTuple):
-    labels: Sample
-    """Its faces are the means of the two models' boxes, and its ignore regions are the disputed boxes."""
+    """Of two models on one image."""
+
     overlaps: np.ndarray
     """Per face, the IoU of the two models' boxes, or under cover the old one's covered share, squared."""
     scores: np.ndarray
     """Per face, the reference's score."""
     only_before: np.ndarray
-    """The scores of the boxes that only the reference has."""
-    only_now: int
+    """The disputed boxes that only the reference has, with their scores."""
+    only_now: np.ndarray
 
 
-def agree(sample: Sample, reference: np.ndarray, candidate: np.ndarray, match: Match) -> Agreement:
-    before, now = _with_area(reference), _with_area(candidate)
-    in_before, in_now = pair_boxes(before, now, _SAME_FACE_IOU if match == "iou" else _SAME_PADDED_FACE_IOU)
-    old, new = before[in_before, :4], now[in_now, :4]
-    faces, overlaps = (old + new) / 2, iou(old, new).diagonal()
-    if match == "cover":  # both have to cover the face, and a larger box is no disagreement
-        faces = np.hstack([np.maximum(old[:, :2], new[:, :2]), np.minimum(old[:, 2:], new[:, 2:])])
-        overlaps = (areas(faces) / areas(old)) ** 2
-    only_before = _disputed(np.delete(before, in_before, axis=0), faces)
-    only_now = _disputed(np.delete(now, in_now, axis=0), faces)
-    return Agreement(
-        labels=replace(sample, faces=faces, ignored=np.vstack([only_before, only_now])[:, :4], attributes={}),
-        overlaps=overlaps,
-        scores=before[in_before, 4],
-        only_before=only_before[:, 4],
-        only_now=len(only_now),
-    )
+def agree(reference: np.ndarray, candidate: np.ndarray, match: Match) -> Agreement:
+    faces, (old, new), rest = _shared([reference, candidate], match)
+    overlaps = (areas(faces) / areas(old)) ** 2 if match == "cover" else iou(old, new).diagonal()
+    return Agreement(overlaps, old[:, 4], *(_disputed(rows, faces) for rows in rest))
+
+
+def agreed_sample(
+    sample: Sample, voters: Sequence[np.ndarray], others: Sequence[np.ndarray], match: Match
+) -> Sample:
+    """Its faces are those that all `voters` find, and its ignore regions every model's further boxes."""
+    faces, _, rest = _shared(voters, match)
+    ignored = np.empty((0, 4))
+    for rows in *rest, *map(_with_area, others):
+        boxes = _disputed(rows, faces)[:, :4]
+        known, _ = pair_boxes(boxes, ignored, _SAME_FACE_IOU)
+        ignored = np.vstack([ignored, np.delete(boxes, known, axis=0)])
+    return replace(sample, faces=faces, ignored=ignored, attributes={})
+
+
+def _shared(models: Sequence[np.ndarray], match: Match) -> tuple[np.ndarray, np.ndarray, list[np.ndarray]]:
+    """The faces that all find, each model's rows for them, and each model's other rows."""
+    models = [_with_area(rows) for rows in models]
+    partners = np.full((len(models), len(models[0])), -1)
+    partners[0] = np.arange(len(models[0]))
+    for own, rows in zip(partners[1:], models[1:], strict=True):
+        first, other = pair_boxes(
+            models[0], rows, _SAME_FACE_IOU if match == "iou" else _SAME_PADDED_FACE_IOU
+        )
+        own[first] = other
+    partners = partners[:, (partners >= 0).all(axis=0)]
+    shared = np.array([rows[own] for rows, own in zip(models, partners, strict=True)])
+    faces = shared[..., :4].mean(axis=0)
+    if match == "cover":  # all have to cover the face, and a larger box is no disagreement
+        corners = shared[..., :2].max(axis=0)
+        faces = np.hstack([corners, np.maximum(shared[..., 2:4].min(axis=0), corners)])
+    return faces, shared, [np.delete(rows, own, axis=0) for rows, own in zip(models, partners, strict=True)]
 
 
 def score_agreed(labels: Sample, detections: np.ndarray) -> ImageScore:

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...config.metrics import FALSE_BOXES, Match, metric_named
+from ...config.metrics import FALSE_BOXES, metric_named
 from ...datasets import Sample
 from ...inference.detections import STEPS_PER_PIXEL, pair_boxes
 from ...metrics import ImageScore, Summary, summarise
 from .differences import Boxes, Counts, Evidence
 from .groups import Groups
-from .labelling import Labelling, agreed_labels
+from .labelling import Labelling
 
 _SAME_BOX_IOU = 0.9
 _ROUNDING_PIXELS = 2 / STEPS_PER_PIXEL
@@ -45,16 +45,6 @@ def compare_image(
     scores_now, scores_before = np.full(len(reference), np.nan), np.full(len(candidate), np.nan)
     scores_now[in_before], scores_before[in_now] = candidate[in_now, 4], before.detections[in_before, 4]
     return ImageComparison(labels, before, now, scores_now, scores_before)
-
-
-def against_the_reference(images: Sequence[ImageComparison], match: Match) -> list[ImageComparison]:
-    """The reference's boxes stand for missing labels, to show what only one model finds on clean images."""
-    references = [image.before.detections for image in images]
-    own = agreed_labels([image.labels for image in images], references, references, match)
-    return [
-        compare_image(own, labels, rows, own.score(labels, image.now.detections))
-        for labels, rows, image in zip(own.samples, references, images, strict=True)
-    ]
 
 
 def compare(

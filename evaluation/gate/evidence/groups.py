@@ -1,6 +1,5 @@
 """The dataset's faces by height, and by each attribute that the labels carry."""
 
-import math
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
@@ -9,16 +8,17 @@ import numpy as np
 
 from ...config.gate import fold, group_name
 from ...datasets import Sample
-from ...metrics.ranking import standard_error
+from ...datasets.sample import UNKNOWN
+from ...metrics.bounds import Ratio
 from ..records import Array, Record
 from ..results import GroupRecall
 
+HEIGHT = "face height"
 SIZES = {"under 16 px": 0, "16 to 32 px": 16, "32 to 64 px": 32, "64 to 128 px": 64, "128 px and over": 128}
 FEWEST_UNITS = 10
 """Fewer all get worse by chance more than once in a thousand times, and a run makes hundreds of checks."""
 MOST_SHOWN = 20
 """Of an attribute's values, the most common so many are reported. All are gated."""
-_Z_95 = 1.96
 
 
 class Group(Record):
@@ -58,6 +58,19 @@ class Groups(Record):
     def per_unit(self, per_image: np.ndarray) -> np.ndarray:
         return np.bincount(self.unit_of_image, per_image)
 
+    def ratios(self, above: np.ndarray, below: np.ndarray, members: Sequence[np.ndarray]) -> Ratio:
+        """Of two values per face, summed per unit: one ratio for each set of faces' indices."""
+        count, units = self.unit_of_image.max() + 1, self.unit_of_image[self.image_of_face]
+
+        def sums(values: np.ndarray) -> np.ndarray:
+            rows = [np.bincount(units[faces], values[faces], count) for faces in members]
+            return np.array(rows, float).reshape(-1, count)
+
+        return Ratio(sums(above), sums(below))
+
+    def holds_everyone(self, group: str) -> bool:
+        return group in self.by_name and len(self.by_name[group].faces) == len(self.image_of_face)
+
     def faces(self, group: str, without: frozenset[str]) -> np.ndarray:
         """The indices of a group's faces, or with no group of all, less those of some other groups."""
         faces = self.by_name[group].faces if group else np.arange(len(self.image_of_face))
@@ -68,6 +81,15 @@ class Groups(Record):
     @cached_property
     def large(self) -> list[Group]:
         return [group for group in self.groups if group.images >= FEWEST_UNITS]
+
+    @cached_property
+    def by_attribute(self) -> dict[str, list[Group]]:
+        """By its folded name. Faces whose value is not known are no group to compare with."""
+        attributes: dict[str, list[Group]] = {}
+        for group in self.groups:
+            if fold(group.value) != UNKNOWN:
+                attributes.setdefault(fold(group.attribute), []).append(group)
+        return attributes
 
     @cached_property
     def faceless(self) -> np.ndarray:
@@ -86,12 +108,12 @@ def group_faces(samples: Sequence[Sample]) -> Groups:
     """Spellings of a name that differ only in letter case or spacing count as the first one."""
     spellings: dict[str, str] = {}
     members: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
-    members["face height"].update({name: [] for name in SIZES})
+    members[HEIGHT].update({name: [] for name in SIZES})
     first_face = 0
     for sample in samples:
         sizes = np.searchsorted([*SIZES.values()], sample.faces[:, 3] - sample.faces[:, 1], side="right") - 1
         heights = [[*SIZES][size] for size in sizes]
-        for attribute, values in ("face height", heights), *sample.attributes.items():
+        for attribute, values in (HEIGHT, heights), *sample.attributes.items():
             attribute = spellings.setdefault(fold(attribute), attribute)
             for face, value in enumerate(values, first_face):
                 members[attribute][spellings.setdefault(group_name(attribute, value), value)].append(face)
@@ -104,7 +126,7 @@ def group_faces(samples: Sequence[Sample]) -> Groups:
     for attribute, faces_by_value in members.items():
         values = [value for value, faces in faces_by_value.items() if faces]
         common = sorted(values, key=lambda value, sizes=faces_by_value: -len(sizes[value]))[:MOST_SHOWN]
-        for value in values if attribute == "face height" else sorted(values, key=fold):
+        for value in values if attribute == HEIGHT else sorted(values, key=fold):
             faces = np.array(faces_by_value[value])
             images = len(np.unique(unit_of_image[image_of_face[faces]]))
             groups.append(
@@ -128,38 +150,20 @@ def group_recalls(
     groups: Groups, counted: np.ndarray, found: np.ndarray, found_before: np.ndarray | None
 ) -> list[GroupRecall]:
     """Each array has a weight per face, and may be a mean over levels."""
-    recalls = []
-    for group in groups.groups:
-        if not group.shown:
-            continue
-        images = groups.image_of_face[group.faces]
-        faces = np.bincount(groups.unit_of_image[images], counted[group.faces])
-        if not faces.any():
-            continue
-        hits = np.bincount(groups.unit_of_image[images], found[group.faces])
-        low, high = _interval(hits[faces > 0], faces[faces > 0])
-        recalls.append(
-            GroupRecall(
-                attribute=group.attribute,
-                value=group.value,
-                faces=len(group.faces),
-                recall=hits.sum() / faces.sum(),
-                baseline=None if found_before is None else found_before[group.faces].sum() / faces.sum(),
-                interval=(low, high),
-                too_small=group.images < FEWEST_UNITS,
-            )
+    shown = [group for group in groups.groups if group.shown and counted[group.faces].any()]
+    recalls = groups.ratios(found, counted, [group.faces for group in shown])
+    return [
+        GroupRecall(
+            attribute=group.attribute,
+            value=group.value,
+            faces=len(group.faces),
+            recall=recall,
+            baseline=None if found_before is None else found_before[group.faces].sum() / faces,
+            interval=(low, high),
+            too_small=group.images < FEWEST_UNITS,
+            everyone=groups.holds_everyone(group.name),
         )
-    return recalls
-
-
-def _interval(hits: np.ndarray, faces: np.ndarray) -> tuple[float, float]:
-    """Wilson's 95% interval, for as many independent faces as the spread between images amounts to."""
-    recall = hits.sum() / faces.sum()
-    variance = float(standard_error((hits - recall * faces) / faces.sum())) ** 2
-    count = len(faces)
-    if variance > 1e-12:
-        count = min(max(recall * (1 - recall) / variance, 1), max(faces.sum(), 1))
-    centre = recall + _Z_95**2 / (2 * count)
-    half = _Z_95 * math.sqrt(max(recall * (1 - recall), 0) / count + _Z_95**2 / (4 * count**2))
-    scale = 1 + _Z_95**2 / count
-    return max((centre - half) / scale, 0), min((centre + half) / scale, 1)
+        for group, recall, faces, low, high in zip(
+            shown, recalls.value, recalls.below.sum(axis=1), *recalls.interval(), strict=True
+        )
+    ]

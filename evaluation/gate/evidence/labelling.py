@@ -11,8 +11,11 @@ from ...config.metrics import Match
 from ...datasets import Sample
 from ...errors import FacegateError, nearest
 from ...metrics import ImageScore, score_cover, score_image
-from .agreement import agree, score_agreed
+from .agreement import agree, agreed_sample, score_agreed
 from .groups import Disputes, Groups, group_faces
+
+_LEAST_SHARED = 0.5
+"""Of the reference's boxes. A model that finds fewer would leave the others too few faces to be judged on."""
 
 
 class Labelling(NamedTuple):
@@ -43,18 +46,31 @@ def agreed_labels(
     reference: Sequence[np.ndarray],
     candidate: Sequence[np.ndarray],
     match: Match = "iou",
+    rivals: Sequence[Sequence[np.ndarray]] = (),
 ) -> Labelling:
-    """From the two models' detections on the clean images."""
-    agreements = [agree(*image, match) for image in zip(samples, reference, candidate, strict=True)]
-    labelled = [agreement.labels for agreement in agreements]
+    """From detections on the clean images.
+
+    `rivals` are all the candidates of a comparison, this one too. They then all get the same faces.
+    """
+    agreements = [agree(*image, match) for image in zip(reference, candidate, strict=True)]
+    voters, others = _voters(reference, rivals, match) if len(rivals) > 1 else ([candidate], [])
+    labelled = [
+        agreed_sample(
+            sample,
+            [model[place] for model in (reference, *voters)],
+            [model[place] for model in others],
+            match,
+        )
+        for place, sample in enumerate(samples)
+    ]
     overlaps = np.concatenate([agreement.overlaps for agreement in agreements])
     agreed = np.concatenate([agreement.scores for agreement in agreements])
-    missed = np.concatenate([agreement.only_before for agreement in agreements])
+    missed = np.concatenate([agreement.only_before[:, 4] for agreement in agreements])
     scores = np.concatenate([agreed, missed])
     sure = scores > np.median(scores) if len(scores) else np.zeros(0, bool)
     disputes = Disputes(
         only_before=np.array([len(agreement.only_before) for agreement in agreements]),
-        only_now=np.array([agreement.only_now for agreement in agreements]),
+        only_now=np.array([len(agreement.only_now) for agreement in agreements]),
         sure=int(sure.sum()),
         sure_missed=int(sure[len(agreed) :].sum()),
         overlap=float(overlaps.mean()) if len(overlaps) else 1,
@@ -62,8 +78,23 @@ def agreed_labels(
     return Labelling(labelled, group_faces(labelled).replace(disputes=disputes), match)
 
 
+def _voters[Model: Sequence[np.ndarray]](
+    reference: Model, rivals: Sequence[Model], match: Match
+) -> tuple[list[Model], list[Model]]:
+    """Those that have to find a face for it to count, and the others."""
+    voters, others = [], []
+    for rival in rivals:
+        shared = sum(len(agree(*image, match).scores) for image in zip(reference, rival, strict=True))
+        (voters if shared >= _LEAST_SHARED * sum(map(len, reference)) else others).append(rival)
+    return (voters, others) if voters else (others, [])
+
+
 def check_groups(config: Config, groups: Groups) -> None:
     for rule in *config.gate.limits, *config.gate.require:
         if rule.group and rule.group not in groups.by_name:
             advice = nearest(rule.group, groups.by_name)
             raise FacegateError(f"{config.path}: no face is in the group {rule.group!r}; {advice}")
+    for rule in config.gate.require:
+        if rule.attribute and rule.attribute not in groups.by_attribute:
+            advice = nearest(rule.attribute, groups.by_attribute)
+            raise FacegateError(f"{config.path}: no face has the attribute {rule.attribute!r}; {advice}")

@@ -70,6 +70,11 @@ def point_metrics(own: PointErrors) -> dict[str, float]:
     return {name: float(values.mean()) for name, values in _by_metric(errors).items()} if len(errors) else {}
 
 
+def point_ratios(own: PointErrors, images: int) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+    """Per image, each metric's sum and the faces that it is over."""
+    return {name: (means.now, means.faces) for name, means in face_means(own, own, images).items()}
+
+
 def face_means(before: PointErrors, now: PointErrors, images: int) -> dict[str, FaceMeans]:
     both = ~np.isnan(before.errors) & ~np.isnan(now.errors)
 

@@ -1,6 +1,5 @@
 """The images on which the candidate did worst, for people to look at."""
 
-import os
 import shlex
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -8,14 +7,16 @@ from typing import NamedTuple
 import numpy as np
 
 from ....detectors.boxes import areas, iou, points_of
-from ...config import CONFIG_NAME, Case, Config
+from ...config import Case, Config
 from ...inference.detections import MOST_PAIRED
 from ...metrics import ImageScore
 from ...metrics.matching import MATCH_IOU
 from ..results import WorseImage
+from .agreement import agree
 from .comparison import ImageComparison
 
 WORST_IMAGES = 3
+_DISPUTED_IMAGES = 6
 BOXES_PER_IMAGE = 4
 _NOTABLE_AREA_DROP = 0.01
 _NOTABLE_POINT_RISE = 0.03
@@ -53,6 +54,21 @@ def worst_images(
         [_describe(harm, _show_command(config, case, harm.image.labels.name)) for harm in notable],
         sum(len(harm.new_false_boxes) for harm in harms),
     )
+
+
+def disputed_images(images: Sequence[ImageComparison], case: Case, config: Config) -> list[WorseImage]:
+    """Of clean images without labels: those with the most boxes that only one of the models has."""
+    harms = []
+    for image in images:
+        agreement = agree(image.before.detections, image.now.detections, config.gate.match)
+        if len(agreement.only_before) or len(agreement.only_now):
+            only_before, only_now = agreement.only_before[:, :4], agreement.only_now[:, :4]
+            harms.append(_Harm(only_before, only_now, 0, only_now[:0], image))
+    harms.sort(key=lambda harm: len(harm.lost_faces) + len(harm.new_false_boxes), reverse=True)
+    return [
+        _describe(harm, _show_command(config, case, harm.image.labels.name)).replace(disputed=True)
+        for harm in harms[:_DISPUTED_IMAGES]
+    ]
 
 
 def _harm(image: ImageComparison, point_rises: np.ndarray | None) -> _Harm:
@@ -111,10 +127,7 @@ def _largest(boxes: np.ndarray) -> np.ndarray:
 def _show_command(config: Config, case: Case, image: str) -> str:
     if config.reference:  # `facegate show` draws against a baseline
         return ""
-    command = ["facegate", "show"]
-    if (path := os.path.relpath(config.path, config.loaded_from)) != CONFIG_NAME:
-        command += ["--config", path]
     words = [case.curve.detector, case.curve.distortion, str(case.level), image]
     if any(word.startswith("-") for word in words):
-        command.append("--")
-    return shlex.join(command + words)
+        words.insert(0, "--")
+    return f"facegate show{config.option} {shlex.join(words)}"

@@ -55,19 +55,30 @@ class Agenda:
         return [Task(case, self._stages[case]) for case in self._config.cases(curve)]
 
     def _extend(self, curve: Curve) -> None:
-        if curve in self._settled or not all(map(self._store.is_done, self._tasks_of(curve))):
+        if curve in self._settled:
             return
-        sides, more = self._verdicts.sides(curve), {}
-        if sides and sides.baseline.evidence:
-            stages = {one.case: one.stage for one in self._verdicts.measurements(curve)}
-            more = next_stages(self._verdicts.rules(curve), sides, stages)
-        for case, stage in more.items():
-            self.planned_cost += self.cost(case, stage) - self.cost(case, self._stages[case])
-            self._stages[case] = stage
+        curves = [curve]
+        if self._config.side_by_side:  # they go through the stages together, so the reference has one figure
+            curves = [other for other in self._config.matrix if other.distortion == curve.distortion]
+        if not all(self._store.is_done(task) for own in curves for task in self._tasks_of(own)):
+            return
+        more = [wanted for own in curves for wanted in self._next_stages(own).items()]
+        for wanted, stage in more:
+            for case in (wanted._replace(curve=own) for own in curves):
+                if stage > self._stages[case]:
+                    self.planned_cost += self.cost(case, stage) - self.cost(case, self._stages[case])
+                    self._stages[case] = stage
         if not more:
-            self._settled.add(curve)
+            self._settled.update(curves)
+
+    def _next_stages(self, curve: Curve) -> dict[Case, int]:
+        sides = self._verdicts.sides(curve)
+        if not (sides and sides.baseline.evidence):
+            return {}
+        stages = {one.case: one.stage for one in self._verdicts.measurements(curve)}
+        return next_stages(self._verdicts.rules(curve), sides, stages)
 
     def _has_requirement(self, case: Case) -> bool:
         """A sample cannot rule out that the other images miss it, so such a level runs on all."""
         metrics = self._config.metrics(case.curve)
-        return any(rule.covers(case) and rule.metric in metrics for rule in self._config.gate.require)
+        return any(rule.covers(case) and rule.measured in metrics for rule in self._config.gate.require)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ...addons import addon_class
 from ...config import Case, Config, Curve
 from ...phrases import counted
+from ..evidence import Survey
 from ..measure import Measurement
 from ..options import Options
 from ..outcome import (
@@ -13,8 +14,10 @@ from ..outcome import (
     dropped_levels,
     mixed_models,
     not_recorded,
+    profile_of,
     rank,
     stale_files,
+    survey_of,
 )
 from ..results import Axis, CurveResult, DetectorInfo, Judged, LevelResult, Place, ReleaseResult, Results
 from ..rule import DEVIATIONS
@@ -59,6 +62,7 @@ class Conclusion:
         detectors = [model for model in models if not model.addon]
         results = Results(
             config=config.fingerprint,
+            config_option=config.option,
             shard=self._options.shard,
             tests=len(config.cases()),
             updating=self._options.mode == "record",
@@ -71,6 +75,7 @@ class Conclusion:
             reference=config.reference,
             timings=list(self._verdicts.timings.values()),
             ranking=self._ranking(),
+            profiles=[] if self._is_merged_later() else [*filter(None, map(profile_of, self._surveys()))],
             order=list(config.detectors),
             detectors={
                 name: self._describe(name)
@@ -176,25 +181,43 @@ class Conclusion:
     def _ranking(self) -> list[Place]:
         if not self._config.reference:
             return []
-        evidence, groups = {}, {}
+        sides = {}
         for name in self._config.detectors:
             curves = self._config.curves(name)
-            if curves and (sides := self._verdicts.sides(*curves)) and sides.baseline.evidence:
-                evidence[name], groups[name] = sides.baseline.evidence, sides.baseline.groups
-        return rank(self._config.reference, evidence, groups) if evidence else []
+            if curves and (own := self._verdicts.sides(*curves)) and own.baseline.evidence:
+                sides[name] = own.baseline
+        if not sides or not self._config.side_by_side:
+            return []
+        return rank(self._config.reference, sides, [self._verdicts.release(name) for name in sides])
+
+    def _surveys(self) -> list[Survey]:
+        """In a comparison, the reference's comes first."""
+        surveys = [self._survey(name) for name in self._config.detectors if self._config.curves(name)]
+        if self._config.reference:
+            surveys.insert(0, self._survey(next(iter(self._config.matrix)).detector, of_reference=True))
+        return [survey for survey in surveys if survey]
+
+    def _survey(self, detector: str, *, of_reference: bool = False) -> Survey | None:
+        measurements = self._verdicts.measurements(*self._config.curves(detector))
+        dataset = self._verdicts.datasets.get(detector)
+        return survey_of(self._config, measurements, dataset, of_reference=of_reference) if dataset else None
+
+    def _is_merged_later(self) -> bool:
+        """A shard that gates holds only some of each detector's curves."""
+        return bool(self._options.shard) and self._options.mode == "gate"
 
     def _describe(self, detector: str) -> DetectorInfo:
         curves = self._config.curves(detector)
         return DetectorInfo(
             identity=self._consistency.identities[detector],
-            changes=changes_of(self._verdicts.measurements(*curves)),
+            changes=[] if self._config.reference else changes_of(self._verdicts.measurements(*curves)),
             z=DEVIATIONS["level"],
             automatic=self._verdicts.rules(curves[0]).tolerance(Case(curves[0], 0), "recall") == "auto",
             probes=self._consistency.probes[detector],
         )
 
     def _shard_evidence(self) -> Iterator[tuple[str, ShardEvidence]]:
-        if not self._options.shard or self._options.mode != "gate":
+        if not self._is_merged_later():
             return
         for detector in self._config.detectors:
             curves = self._config.curves(detector)
@@ -205,5 +228,6 @@ class Conclusion:
                     levels=list(sides.baseline.evidence.items()),
                     anchor_groups=self._verdicts.datasets[detector].anchor_groups,
                     anchor_levels=list(sides.anchor.evidence.items()),
+                    survey=self._survey(detector),
                 )
                 yield detector, evidence

@@ -9,10 +9,11 @@ from pydantic import Field, ValidationError
 from ...config import Case, Config, Curve
 from ...errors import FacegateError
 from ...runners.identity import same_model
-from ..evidence import Evidence, Groups, Side, Sides
+from ..evidence import Evidence, Groups, Side, Sides, Survey
 from ..measure import joined_probes, probes_agree
 from ..options import Mode
-from ..outcome import judge_release, worst_result
+from ..outcome import judge_release, profile_of, worst_result
+from ..profiles import Profile
 from ..records import Record
 from ..results import DetectorInfo, Judged, Results
 from ..rule import Rules
@@ -26,6 +27,7 @@ class ShardEvidence(Record):
     levels: list[tuple[Case, Evidence]]
     anchor_groups: Groups | None = None
     anchor_levels: list[tuple[Case, Evidence]] = Field(default_factory=list)
+    survey: Survey | None = None
 
 
 def cases_of_shard(config: Config, shard: tuple[int, int] | None, mode: Mode) -> list[Case]:
@@ -126,8 +128,12 @@ def _joined(shards: Mapping[str, Results]) -> Results:
         "timings": list({timing.detector: timing for timing in fields["timings"]}.values()),
     }
     joined = parts[-1].model_copy(update=fields)  # the last has what an add-on fills in
-    releases = [_release(name, shards, joined) for name in first.order]
-    return joined.model_copy(update={"releases": [release for release in releases if release]}).settled()
+    evidence = {name: _evidence(name, shards) for name in first.order}
+    releases = [_release(name, own, joined) for name, own in evidence.items()]
+    profiles = [*joined.profiles, *(_profile(own, joined) for own in evidence.values())]
+    return joined.model_copy(
+        update={"releases": [*filter(None, releases)], "profiles": [*filter(None, profiles)]}
+    ).settled()
 
 
 def _one_dataset(shards: Mapping[str, Results]) -> dict[str, Any]:
@@ -152,8 +158,7 @@ def _one_model_each(shards: Mapping[str, Results], order: Sequence[str]) -> dict
     return {name: detectors[name] for name in order if name in detectors}
 
 
-def _release(detector: str, shards: Mapping[str, Results], joined: Results) -> Judged | None:
-    """As a single run would have judged it."""
+def _evidence(detector: str, shards: Mapping[str, Results]) -> list[ShardEvidence]:
     parts = []
     for name, shard in shards.items():
         if detector in shard.evidence:
@@ -161,6 +166,20 @@ def _release(detector: str, shards: Mapping[str, Results], joined: Results) -> J
                 parts.append(ShardEvidence.model_validate(shard.evidence[detector]))
             except ValidationError:
                 raise FacegateError(f"{name} is damaged, or is from another version of facegate") from None
+    return parts
+
+
+def _profile(parts: Sequence[ShardEvidence], joined: Results) -> Profile | None:
+    surveys = [part.survey for part in parts if part.survey]
+    if not (with_clean := [survey for survey in surveys if "clean" in survey.curves]):
+        return None
+    curves = {name: curve for survey in surveys for name, curve in survey.curves.items()}
+    in_order = {name: curves[name] for name in joined.distortions if name in curves}
+    return profile_of(with_clean[0].replace(curves=in_order))
+
+
+def _release(detector: str, parts: Sequence[ShardEvidence], joined: Results) -> Judged | None:
+    """As a single run would have judged it."""
     own = [release for release in joined.releases if release.detector == detector]
     if not parts:  # it was recorded, or it gave nothing but errors
         return worst_result([release for release in own if release.failed] or own) if own else None

@@ -39,7 +39,10 @@ class WorkerOptions(NamedTuple):
 
 
 class Worker:
-    """It keeps one model loaded at a time, beside a live reference if there is one."""
+    """It keeps one model loaded at a time, beside a live reference if there is one.
+
+    Models that run side by side take turns too often for that, and all stay loaded.
+    """
 
     def __init__(self, config: Config, images: DistortedImages, link: Link, options: WorkerOptions) -> None:
         self._config, self._images, self._link, self._options = config, images, link, options
@@ -80,7 +83,8 @@ class Worker:
         self._cache.prune()
 
     def _do(self, task: Task) -> Measurement:
-        self.unload(task.case.curve.detector, self._config.reference)
+        if not self._config.side_by_side:
+            self.unload(task.case.curve.detector, self._config.reference)
         try:
             with self._images.keeping() if self._config.reference else nullcontext():
                 measurement = self._measurer.measure(task)

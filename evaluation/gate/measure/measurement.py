@@ -7,9 +7,9 @@ from pydantic import Field
 
 from ...baselines import Header, ImageId
 from ...config import Case
-from ..evidence import Evidence, Groups
+from ..evidence import Evidence, Faces, Groups
 from ..records import Array, Record
-from ..results import Probe, WorseImage
+from ..results import Probe, UnlabelledBox, WorseImage
 
 
 class Task(NamedTuple):
@@ -24,6 +24,7 @@ class DatasetInfo(Record):
     anchor_groups: Groups | None = None
     """Without labels, a candidate agrees with its anchor on other faces than with its baseline."""
     oddities: list[str]
+    faces: Faces | None = None
 
 
 class Observation(Record):
@@ -40,6 +41,9 @@ class Observation(Record):
     """Per face, if it ran on all the images."""
     in_view: Array | None = None
     """Beside `found`, whether each face counts."""
+    ratios: dict[str, tuple[Array, Array]] = Field(default_factory=dict)
+    """Where a requirement asks for a bound: each image's part of each metric's numerator and denominator."""
+    lowest_score: float | None = None
     focus: list[list[list[float]]] = Field(default_factory=list)
     """See `Baseline`."""
     seconds_per_image: float | None = None
@@ -69,6 +73,7 @@ class Comparison(Record):
     """Against the anchor, where that is another model than the baseline."""
     worst_images: list[WorseImage] = Field(default_factory=list)
     new_false_boxes: int = 0
+    unlabelled: list[UnlabelledBox] = Field(default_factory=list)
 
 
 class Obstacle(Record):

@@ -15,16 +15,19 @@ from ...datasets import Sample
 from ...files import fingerprint
 from ...inference import Cache, DistortedImages, LiveSource
 from ...metrics import ImageScore, summarise
+from ...metrics.summary import ratios_of
 from ...runners.identity import pixel_libraries, same_model, version
 from ..evidence import (
     Evidence,
     Labelling,
-    against_the_reference,
     check_groups,
+    disputed_images,
+    faces_of,
     given_labels,
+    unlabelled_boxes,
     worst_images,
 )
-from ..evidence.points import point_count, point_metrics
+from ..evidence.points import point_count, point_metrics, point_ratios
 from ..results import Probe
 from ..rule import LAST_STAGE, choose_images
 from .addon import Addon
@@ -119,8 +122,14 @@ class Measurer:
         summary = summarise(list(scores.values()), [samples[index].digest for index in chosen])
         by_name = {samples[index].name: scored for index, scored in scores.items()}
         whole, metrics = len(chosen) == len(samples), summary.metrics
+        is_bounded = whole and any(
+            rule.confidence and rule.covers(case) for rule in self._config.gate.require
+        )
+        ratios = ratios_of(list(scores.values()), summary) if is_bounded else {}
         if count := point_count(detections.rows):
-            metrics = metrics | point_metrics(pairing.landmarks.errors(case, scores, count))
+            errors = pairing.landmarks.errors(case, scores, count)
+            metrics = metrics | point_metrics(errors)
+            ratios |= point_ratios(errors, len(samples)) if is_bounded else {}
         in_view = None
         if whole and any(scored.out_of_view for scored in scores.values()):
             in_view = np.concatenate(
@@ -134,6 +143,8 @@ class Measurer:
             spread=summary.spread if whole else {},
             found=np.concatenate([scored.found for scored in scores.values()]) if whole else None,
             in_view=in_view,
+            ratios=ratios,
+            lowest_score=min((rows[:, 4].min() for rows in detections.rows if len(rows)), default=None),
             focus=[sample.focus.tolist() for sample in samples if sample.focus is not None],
             seconds_per_image=detections.seconds_per_image,
             damage=detections.damage,
@@ -164,14 +175,16 @@ class Measurer:
         evidence, images, point_rises = compared
         if not (evidence.same_boxes and same_model(reference.info.detector, observation.header.detector)):
             evidence = evidence.model_copy(update={"left_out": pairing.left_out(reference, images)})
-        disputes = pairing.labelling.groups.disputes
-        if case.curve.distortion == "clean" and disputes and (disputes.only_before + disputes.only_now).any():
-            images, point_rises = against_the_reference(images, self._config.gate.match), {}
-        worst = worst_images(images, point_rises, case, self._config)
+        worst, disputed, unlabelled = worst_images(images, point_rises, case, self._config), [], []
+        if case.curve.distortion == "clean" and self._images.dataset.labelled:
+            unlabelled = unlabelled_boxes(images)
+        elif case.curve.distortion == "clean":
+            disputed = disputed_images(images, case, self._config)
         return Comparison(
             evidence=evidence,
             anchor=self._compare_anchor(case, reference.anchor, scores) if reference.anchor else None,
-            worst_images=worst.images,
+            worst_images=worst.images + disputed,
+            unlabelled=unlabelled,
             new_false_boxes=worst.new_false_boxes,
         )
 
@@ -213,7 +226,7 @@ class Measurer:
                 labelling = labelling._replace(samples=[replace(own, focus=one.focus) for own, one in pairs])
             elif not dataset.labelled:
                 labelling = agree_with(
-                    clean, dataset.samples, candidate(dataset.samples), self._config.gate.match
+                    clean, dataset.samples, candidate(dataset.samples), self._config.gate.match, self._rivals
                 )
             if not anchor:
                 check_groups(self._config, labelling.groups)
@@ -264,14 +277,25 @@ class Measurer:
         )
 
     def _dataset_info(self, curve: Curve) -> DatasetInfo:
-        groups, anchor_groups = self._given_labels.groups, None
+        labelling, anchor_groups = self._given_labels, None
         if not (curve.addon or self._images.dataset.labelled):
-            groups = self._pairing(curve).labelling.groups
+            labelling = self._pairing(curve).labelling
             anchor_groups = self._pairing(curve, anchor=True).labelling.groups
         oddities = list(self._images.dataset.oddities)
         return DatasetInfo(
-            images=self._image_ids, groups=groups, anchor_groups=anchor_groups, oddities=oddities
+            images=self._image_ids,
+            groups=labelling.groups,
+            anchor_groups=anchor_groups,
+            oddities=oddities,
+            faces=faces_of(labelling.samples),
         )
+
+    @cached_property
+    def _rivals(self) -> list[list[np.ndarray]]:
+        """The clean detections of all the candidates, if they are to have one set of agreed faces."""
+        config, samples = self._config, self._images.dataset.samples
+        names = [name for name in config.detectors if config.side_by_side and name != config.reference]
+        return [self._source(name).detections("clean", 0, samples) for name in names]
 
     @cached_property
     def _given_labels(self) -> Labelling:

@@ -196,12 +196,16 @@ def clean_detections(reference: Reference, samples: Sequence[Sample]) -> dict[in
 
 
 def agree_with(
-    reference: Reference | None, samples: Sequence[Sample], candidate: Sequence[np.ndarray], match: Match
+    reference: Reference | None,
+    samples: Sequence[Sample],
+    candidate: Sequence[np.ndarray],
+    match: Match,
+    rivals: Sequence[Sequence[np.ndarray]],
 ) -> Labelling:
     """On an image that the reference lacks, the candidate agrees with itself."""
     before = clean_detections(reference, samples) if reference else {}
     return agreed_labels(
-        samples, [before.get(index, rows) for index, rows in enumerate(candidate)], candidate, match
+        samples, [before.get(index, rows) for index, rows in enumerate(candidate)], candidate, match, rivals
     )
 
 

@@ -7,11 +7,13 @@ from .messages import (
     WHY,
     Wording,
     bound_sentence,
+    change_sentence,
     doubt_sentences,
     explanation_sentences,
     main_findings,
     margin_sentence,
 )
+from .profiling import profile_of, survey_of
 from .ranking import rank
 from .recording import as_recording, new_baseline, not_recorded, plan_recording
 from .requirements import speed_requirements, unmet_speed
@@ -25,6 +27,7 @@ __all__ = [
     "anchor_move",
     "as_recording",
     "bound_sentence",
+    "change_sentence",
     "doubt_sentences",
     "dropped_levels",
     "explanation_sentences",
@@ -38,11 +41,13 @@ __all__ = [
     "new_baseline",
     "not_recorded",
     "plan_recording",
+    "profile_of",
     "rank",
     "review_page",
     "sides_of",
     "speed_requirements",
     "stale_files",
+    "survey_of",
     "unmet_speed",
     "worst_result",
 ]

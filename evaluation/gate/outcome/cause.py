@@ -6,7 +6,7 @@ import numpy as np
 
 from ..evidence import Boxes, Evidence, Groups
 from ..results import Explanation
-from .ranking import pool
+from .ranking import AtEqualFalseBoxes, pool
 
 _EXPLAINED = 0.98
 """A threshold is blamed if it explains this share of the boxes that only one of the models has."""
@@ -32,13 +32,13 @@ def explain(levels: Sequence[Evidence], groups: Groups) -> Explanation | None:
         room = 3 * float(np.ptp(np.sort(before.scores)[:10])) / min(len(before.scores), 10)
         matching = _simplest_between(lowest - max(room, 1e-6), lowest)
     pooled = [pool(list(zip(side, levels, strict=True)), groups) for side in zip(*sides, strict=True)]
-    false_boxes = min(side.false_weights.sum() for side in pooled)
-    recall_before, recall_now = (side.hits_within(false_boxes).sum() for side in pooled)
+    levelled = AtEqualFalseBoxes(pooled, groups)
     return Explanation(
         threshold=threshold,
         matching_threshold=matching,
         other_scale=other_scale,
-        recall_at_equal_false_boxes=(recall_before, recall_now),
+        recall_at_equal_false_boxes=levelled.recalls,
+        interval=levelled.lead(1, 0, 0.975),
     )
 
 

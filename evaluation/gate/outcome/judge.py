@@ -6,13 +6,15 @@ import numpy as np
 
 from ...config import Config
 from ...config.metrics import metric_named
-from ..evidence import Evidence, Groups, Side, Sides, group_recalls, mean_evidence, mean_metrics
+from ..evidence import DISPUTED, Evidence, Groups, Side, Sides, group_recalls, mean_evidence, mean_metrics
 from ..measure import DatasetInfo, Measurement
 from ..results import (
     CurveResult,
+    Finding,
     GroupRecall,
     Judged,
     LevelResult,
+    Overall,
     ReleaseResult,
     Verdict,
     worst_verdict,
@@ -24,6 +26,7 @@ from ..rule import (
     check_release,
     find_doubts,
     findings_of,
+    margin_of_error,
     recall_bound,
     verdict_of,
 )
@@ -31,6 +34,9 @@ from .cause import explain
 from .messages import finding_line, paragraph, release_lines, worst_image_lines
 from .ranking import pool
 from .requirements import unmet_at_level
+
+_LEAST_GAIN = 0.0005
+"""A smaller one would be written as zero."""
 
 
 def sides_of(measurements: Sequence[Measurement], dataset: DatasetInfo) -> Sides:
@@ -78,7 +84,11 @@ def judge_level(
     if comparison := measurement.comparison:
         result = _with_figures(result, sides_of([measurement], dataset))
         result = _with_checks(result, [check for check in checks if check.scope.level == case.level])
-        result = result.replace(new_false=comparison.new_false_boxes, changes=comparison.worst_images)
+        result = result.replace(
+            new_false=comparison.new_false_boxes,
+            changes=comparison.worst_images,
+            unlabelled=comparison.unlabelled,
+        )
         if is_clean:
             result = result.replace(precision_recall=_precision_recall(comparison.evidence, dataset.groups))
         lines = []
@@ -143,8 +153,14 @@ def judge_release(
     if sides and sides.baseline.evidence:
         checks = check_release(rules, sides)
         release = _described(_with_figures(release, sides), rules, sides.baseline).replace(
-            findings=findings_of(checks), watched=findings_of(checks, watched=True)
+            findings=_without_repeats(
+                findings_of(checks), sides.baseline.groups, [test.findings for test in tests]
+            ),
+            watched=_without_repeats(
+                findings_of(checks, watched=True), sides.baseline.groups, [test.watched for test in tests]
+            ),
         )
+        release = _with_overall(release, sides.baseline)
         verdicts.append(verdict_of(checks))
     if unmet:
         verdicts.append("regressed")
@@ -225,6 +241,40 @@ def _described(release: ReleaseResult, rules: Rules, side: Side) -> ReleaseResul
         explanation=explain(list(side.evidence.values()), side.groups),
         groups=group_recalls(side.groups, mean.faces_compared(side.groups), now.found, before.found),
         disputed=(int(disputes.only_before.sum()), int(disputes.only_now.sum())) if disputes else None,
+    )
+
+
+def _without_repeats(findings: list[Finding], groups: Groups, others: list[list[Finding]]) -> list[Finding]:
+    """A group that holds every face is no group. Its loss is that of all faces, if nothing else says so."""
+
+    def subject(finding: Finding) -> tuple[str | None, float | None, str, str]:
+        return finding.distortion, finding.level, finding.metric, finding.group
+
+    known = {subject(one) for own in (findings, *others) for one in own}
+    kept = []
+    for finding in findings:
+        if groups.holds_everyone(finding.group):
+            finding = finding.replace(group="")
+            if subject(finding) in known:
+                continue
+            known.add(subject(finding))
+        kept.append(finding)
+    return kept
+
+
+def _with_overall(release: ReleaseResult, side: Side) -> ReleaseResult:
+    if not (change := side.difference(list(side.evidence), "recall")):
+        return release
+    rise, reach = 0 - change.drop, margin_of_error(change.shares, 0.975)
+    interval = (rise - reach, rise + reach) if len(change.shares) > 1 else None
+    is_bought = bool(release.explanation and release.explanation.threshold) or any(
+        one.group == DISPUTED or (one.distortion is None and metric_named(one.metric).is_price)
+        for one in release.findings
+    )
+    better = interval is not None and interval[0] > _LEAST_GAIN and not is_bought
+    return release.replace(
+        metrics=release.metrics | {"recall": change.metric.clip(change.now)},
+        overall=Overall(change=rise, interval=interval, better=better),
     )
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...config.metrics import LANDMARK_ERROR, metric_named
 from ...phrases import counted, listed
 from ..evidence import DISPUTED, FACELESS, SURE
-from ..results import Explanation, Finding, Margin, ReleaseResult, WorseImage
+from ..results import Finding, Margin, ReleaseResult, WorseImage
 
 WHY = {
     "limit": "the config's limit",
@@ -19,7 +19,6 @@ WHY = {
 _OF_NO_GROUP = ("", FACELESS, SURE, DISPUTED)
 DRIFT = "Against the last model alone it would pass, but the small losses since the anchor add up."
 _MOST_GROUPS = 3
-_NOTABLE_CHANGE = 0.005
 
 
 class Wording(NamedTuple):
@@ -42,7 +41,7 @@ class Wording(NamedTuple):
             return f"Under {distortion}"
         return f"Under {distortion} at {self.level(distortion, level)}"
 
-    def finding(self, finding: Finding) -> str:
+    def subject(self, finding: Finding) -> str:
         what = self.metric(finding.metric)
         if finding.group == DISPUTED:
             what = f"its share of the {DISPUTED}"
@@ -52,10 +51,15 @@ class Wording(NamedTuple):
             what += f" on {finding.group}"
         elif finding.group:
             what += f' in the group "{finding.group}"'
+        return what
+
+    def finding(self, finding: Finding) -> str:
+        text = metric_named(finding.metric).text
         way = "rose" if finding.now > finding.baseline else "fell"
         place = self.place(finding.distortion, finding.level)
         start = "the anchor's " if finding.anchor else ""
-        return f"{place}, {what} {way} from {start}{finding.baseline:.3f} to {max(finding.now, 0):.3f}."
+        figures = f"from {start}{text(finding.baseline)} to {text(finding.now)}"
+        return f"{place}, {self.subject(finding)} {way} {figures}."
 
 
 class MainFindings(NamedTuple):
@@ -73,16 +77,17 @@ def finding_line(finding: Finding) -> str:
     """A row of figures, under a heading that says where."""
     name = f"{finding.metric} ({finding.group})" if finding.group else finding.metric
     reference = "anchor" if finding.anchor else "baseline"
-    way = "drop" if metric_named(finding.metric).kind == "score" else "rise"
+    metric = metric_named(finding.metric)
+    way, amount = "drop" if metric.kind == "score" else "rise", abs(finding.baseline - finding.now)
     return (
-        f"{name:<15} {reference} {finding.baseline:.3f}  now {finding.now:.3f}  "
-        f"{way} {abs(finding.baseline - finding.now):.3f}  allowed {way} {finding.allowed:.3f}  "
+        f"{name:<15} {reference} {metric.text(finding.baseline)}  now {metric.text(finding.now)}  "
+        f"{way} {metric.amount_text(amount)}  allowed {way} {metric.amount_text(finding.allowed)}  "
         f"({WHY[finding.reason]})"
     )
 
 
 def worst_image_lines(images: Sequence[WorseImage]) -> list[str]:
-    if not images:
+    if not (images := [image for image in images if not image.disputed]):
         return []
     names = ", ".join(f"{image.image} ({image.lost} lost, {image.new_false} false)" for image in images)
     lines = [f"worst images: {names}"]
@@ -106,9 +111,7 @@ def release_lines(release: ReleaseResult, findings: Sequence[Finding]) -> list[s
         lines.append(DRIFT)
     if release.margin:
         lines.append(margin_sentence(release.margin))
-    if release.explanation:
-        lines += explanation_sentences(release.explanation, wording)
-    return lines
+    return [*lines, *explanation_sentences(release, wording)]
 
 
 def main_findings(findings: Sequence[Finding]) -> MainFindings:
@@ -132,10 +135,11 @@ def main_findings(findings: Sequence[Finding]) -> MainFindings:
     return MainFindings(whole, groups[:_MOST_GROUPS])
 
 
-def doubt_sentences(release: ReleaseResult, wording: Wording) -> list[str]:
-    """A heading, and then sentences."""
+def doubt_sentences(release: ReleaseResult, wording: Wording, distortion: str = "") -> list[str]:
+    """A heading, and then sentences on the worst doubt, of all or under one distortion."""
     heading = f"{release.detector} is inconclusive"
-    doubt = max(release.doubts, key=lambda doubt: (doubt.images_needed is None, doubt.bound))
+    doubts = [doubt for doubt in release.doubts if doubt.distortion == distortion] or release.doubts
+    doubt = max(doubts, key=lambda doubt: (doubt.images_needed is None, doubt.bound))
     if doubt.cause == "left out":
         return [
             f"{heading}: the model and the dataset both changed",
@@ -150,7 +154,8 @@ def doubt_sentences(release: ReleaseResult, wording: Wording) -> list[str]:
             f"About {doubt.images_needed} images or videos are the least that could settle it.",
         ]
     if doubt.cause == "few images":
-        loss = f"{wording.metric(doubt.metric)} could have fallen by as much as {doubt.bound:.2f}"
+        amount = metric_named(doubt.metric).amount_text(doubt.bound)
+        loss = f"{wording.metric(doubt.metric)} could have fallen by as much as {amount}"
         return [
             f"{heading}: these images are too few to tell",
             f"{wording.place(doubt.distortion)}, {loss}.",
@@ -177,7 +182,7 @@ def doubt_sentences(release: ReleaseResult, wording: Wording) -> list[str]:
 
 def bound_sentence(release: ReleaseResult, wording: Wording, *, sampled: bool) -> str:
     bound = math.ceil((release.recall_bound or 0) * 1000 - 1e-6) / 1000
-    fell = f"{wording.metric('recall')} fell by at most {bound:.3f}"
+    fell = f"{wording.metric('recall')} fell by at most {metric_named('recall').amount_text(bound)}"
     if sampled:
         return (
             f"On average over each distortion, {fell} (95% confidence), "
@@ -198,21 +203,27 @@ def margin_sentence(margin: Margin) -> str:
     return f"{gained}, so it got {margin.share:.0%} of {whose} for retrains."
 
 
-def explanation_sentences(explanation: Explanation, wording: Wording) -> Iterator[str]:
+def change_sentence(change: float, interval: tuple[float, float] | None) -> str:
+    """Of a share, as in "+2.0 points (+1.1 to +2.9)"."""
+    text = metric_named("recall").change_text
+    return f"{text(change)} points" + (f" ({text(interval[0])} to {text(interval[1])})" if interval else "")
+
+
+def explanation_sentences(release: ReleaseResult, wording: Wording) -> Iterator[str]:
+    """None where the detections show no cause."""
+    if not (explanation := release.explanation):
+        return
     if explanation.threshold:
         sentence = f"It is the same model with its score threshold {explanation.threshold}"
         if explanation.matching_threshold is not None:
             sentence += f"; a threshold of {explanation.matching_threshold:g} would match the baseline"
         yield sentence + "."
-    else:
+    elif release.verdict == "regressed" and explanation.model_is_worse:
         before, now = explanation.recall_at_equal_false_boxes
-        recall, figures = f"{wording.metric('recall')} over all levels", f"from {before:.3f} to {now:.3f}"
-        if before - now >= _NOTABLE_CHANGE:
-            yield f"The model itself is worse: even at equal false boxes, {recall} falls {figures}."
-        elif now - before >= _NOTABLE_CHANGE:
-            yield f"The two give different boxes. At equal false boxes, {recall} rises {figures}."
-        else:
-            yield f"The two give different boxes. At equal false boxes, {recall} stays near {before:.2f}."
+        yield (
+            f"The model itself is worse: even at equal false boxes, {wording.metric('recall')} "
+            f"over all levels changes by {change_sentence(now - before, explanation.interval)}."
+        )
     if explanation.other_scale:
         yield "Its scores are on another scale than the baseline's, so a threshold does not carry over."
 

@@ -5,15 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...config import Case
-from ..evidence import Boxes, Evidence, Groups
-from ..results import Place
-from ..rule import margin_of_error
+from ..evidence import Boxes, Evidence, Groups, Side
+from ..results import Place, ReleaseResult
+from ..rule.chance import students_t
 
 _FALSE_CLAIMS = 0.05
 """The chance of calling any difference between equal models real."""
 _LEAST_DIFFERENCE = 0.005
 _MOST_POINTS = 100
+_RESAMPLES = 200
+_THRESHOLDS = 200
 
 
 class Pooled(NamedTuple):
@@ -33,6 +34,19 @@ class Pooled(NamedTuple):
         if not too_many.any():
             return self.hit_weights
         return self.hit_weights * (self.scores > self.scores[order][too_many.argmax()])
+
+    def resampled(self, groups: Groups, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Hits and false boxes, for each row of the units' weights and each of some falling thresholds."""
+        false = np.unique(-self.scores[self.false_weights > 0])
+        edges = false[:: len(false) // _THRESHOLDS + 1]
+        cells = groups.unit_of_image[self.images] * (len(edges) + 1)
+        cells += np.searchsorted(edges, -self.scores, side="right")
+        shape = weights.shape[1], len(edges) + 1
+
+        def totals(values: np.ndarray) -> np.ndarray:
+            return weights @ np.bincount(cells, values, shape[0] * shape[1]).reshape(shape).cumsum(axis=1)
+
+        return totals(self.hit_weights), totals(self.false_weights)
 
     def precision_recall(self, faces_per_image: float) -> list[tuple[float, float]]:
         """Points of recall and precision at some thresholds, from the highest to the model's own."""
@@ -62,49 +76,66 @@ def pool(
     return Pooled(scores, images, hits / (faces or 1), false / len(levels))
 
 
-def rank(
-    reference: str, evidence: Mapping[str, Mapping[Case, Evidence]], groups: Mapping[str, Groups]
-) -> list[Place]:
-    """`evidence` has each other model against the reference. Only images that all of them ran on count."""
+class AtEqualFalseBoxes:
+    """Models' recalls, with each one's threshold raised until it has the strictest one's false boxes.
+
+    Where false boxes are few, those thresholds are themselves uncertain. So each resample sets them anew.
+    """
+
+    def __init__(self, models: Sequence[Pooled], groups: Groups) -> None:
+        self.false_boxes = float(min(model.false_weights.sum() for model in models))
+        self.recalls = tuple(float(model.hits_within(self.false_boxes).sum()) for model in models)
+        faces = groups.per_unit(groups.faces_per_image)
+        self._units = int(np.count_nonzero(faces))
+        weights = np.random.default_rng(0).exponential(size=(_RESAMPLES, len(faces)))
+        curves = [model.resampled(groups, weights) for model in models]
+        fewest = np.min([false[:, -1:] for _, false in curves], axis=0)
+        scale = faces.sum() / np.maximum(weights @ faces, 1e-9)
+        self._resampled = [scale * (hits * (false <= fewest + 1e-9)).max(axis=1) for hits, false in curves]
+
+    def lead(self, one: int, other: int, confidence: float) -> tuple[float, float] | None:
+        """One model's over another: a bound on either side, each with this confidence."""
+        if self._units < 2:
+            return None
+        lead = self.recalls[one] - self.recalls[other]
+        deviation = float((self._resampled[one] - self._resampled[other]).std())
+        reach = deviation and students_t(confidence, self._units) * deviation
+        return lead - reach, lead + reach
+
+
+def rank(reference: str, sides: Mapping[str, Side], releases: Sequence[ReleaseResult]) -> list[Place]:
+    """`sides` has each other model against the reference. Only images that all of them ran on count."""
     by_level = [
-        {(case.curve.distortion, case.level): level for case, level in own.items()}
-        for own in evidence.values()
+        {(case.curve.distortion, case.level): level for case, level in side.evidence.items()}
+        for side in sides.values()
     ]
     shared = [key for key in by_level[0] if all(key in own for own in by_level)]
     if not shared:
         return []
-    counted = {key: np.logical_and.reduce([own[key].compared for own in by_level]) for key in shared}
-    pairs = {}
-    for name, own in zip(evidence, by_level, strict=True):
-        sides = zip(*(own[key].boxes or () for key in shared), strict=True)
-        levels, only = [own[key] for key in shared], list(counted.values())
-        pairs[name] = [pool(list(zip(side, levels, strict=True)), groups[name], only) for side in sides]
-    false_boxes = min(side.false_weights.sum() for pair in pairs.values() for side in pair)
+    groups = next(iter(sides.values())).groups
+    counted = [np.logical_and.reduce([own[key].compared for own in by_level]) for key in shared]
+    models = [
+        pool([(boxes[side], own[key]) for key in shared if (boxes := own[key].boxes)], groups, counted)
+        for own, side in [(by_level[0], 0), *((own, 1) for own in by_level)]
+    ]
+    levelled, names = AtEqualFalseBoxes(models, groups), [reference, *sides]
+    confidence = 1 - _FALSE_CLAIMS / (len(names) * (len(names) - 1))
 
-    # Without labels each pair has faces of its own, so each model is measured by its lead over the reference.
-    first = next(iter(evidence))
-    units = groups[first]
+    def leads(one: int, other: int) -> bool:
+        bounds = levelled.lead(one, other, confidence)
+        is_notable = levelled.recalls[one] - levelled.recalls[other] > _LEAST_DIFFERENCE
+        return is_notable and bounds is not None and bounds[0] > 0
 
-    def recall_per_unit(side: Pooled) -> np.ndarray:
-        return units.per_unit(
-            np.bincount(side.images, side.hits_within(false_boxes), len(units.unit_of_image))
-        )
-
-    recalls = {reference: recall_per_unit(pairs[first][0])}
-    for name, (before, now) in pairs.items():
-        recalls[name] = recalls[reference] + recall_per_unit(now) - recall_per_unit(before)
-    chance = _FALSE_CLAIMS / (len(recalls) * (len(recalls) - 1))
-    order = sorted(recalls, key=lambda name: -recalls[name].sum())
+    order = sorted(range(len(names)), key=lambda model: -levelled.recalls[model])
+    doubted = {release.detector for release in releases if release.doubts or release.verdict == "error"}
+    pick = next((model for model in order if leads(model, 0) and names[model] not in doubted), 0)
     return [
         Place(
-            detector=name,
-            recall=recalls[name].sum(),
-            false_boxes=false_boxes,
-            ahead_of=[other for other in order if _leads(recalls[name] - recalls[other], chance)],
+            detector=names[model],
+            recall=levelled.recalls[model],
+            false_boxes=levelled.false_boxes,
+            ahead_of=[names[other] for other in order if leads(model, other)],
+            picked=model == pick,
         )
-        for name in order
+        for model in order
     ]
-
-
-def _leads(lead: np.ndarray, chance: float) -> bool:
-    return bool(len(lead) > 1 and lead.sum() > max(_LEAST_DIFFERENCE, margin_of_error(lead, 1 - chance)))

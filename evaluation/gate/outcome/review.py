@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from textwrap import indent
 
-from ...config.metrics import EXCESS_COVER, FALSE_BOXES, LANDMARK_ERROR
+from ...config.metrics import EXCESS_COVER, FALSE_BOXES, LANDMARK_ERROR, metric_named
 from ...markup import markdown
-from ...phrases import one_line, signed
+from ...phrases import one_line
 from ..results import CurveResult, Judged, worst_verdict
 from .anchoring import AnchorMove
 from .messages import Wording, main_findings
@@ -65,7 +65,7 @@ def _table(curves: Sequence[CurveResult], wording: Wording) -> list[str]:
     return [
         *(f"| {' | '.join(row)} |" for row in rows),
         "",
-        "Each figure is a mean over the distortion's levels.",
+        "Each figure is a mean over the distortion's levels. A percentage changes in points.",
         "",
     ]
 
@@ -73,8 +73,9 @@ def _table(curves: Sequence[CurveResult], wording: Wording) -> list[str]:
 def _cells(curve: CurveResult, metric: str) -> list[str]:
     if metric not in curve.metrics:
         return ["–"] * 3
-    now = f"{curve.metrics[metric]:.3f}"
+    traits = metric_named(metric)
+    now = traits.text(curve.metrics[metric])
     if metric not in curve.baseline:
         return [now, "–", "–"]
     change = curve.metrics[metric] - curve.baseline[metric]
-    return [now, signed(change, 3), signed(curve.drift.get(metric, change), 3)]
+    return [now, traits.change_text(change), traits.change_text(curve.drift.get(metric, change))]
