@@ -102,8 +102,8 @@ def range_rates(planted: Planted, truth: Truth, images: int, runs: int) -> tuple
     """The runs in which any part of the range is too wide, and the share of the true range that is stated."""
     too_wide, widths = 0, []
     for run in range(runs):
-        survey = truth.survey(Photographs(planted, images, np.random.default_rng([1, run])))
-        spans, least_face = working_range(survey)
+        survey = truth.survey(Photographs(planted, images, np.random.default_rng([3, run])))
+        spans, least_face, _ = working_range(survey)
         own = [span.high or 0 for span in spans]
         is_too_small = least_face is not None and (
             truth.recall_of_band[height_bands(np.array(least_face))] < 0.9 * survey.clean.found.mean()
@@ -124,7 +124,7 @@ def main(runs: int) -> None:
         truth = Truth(planted)
         for images in 100, 400:
             rates = *range_rates(planted, truth, images, runs), gap_rate(planted, truth, images, runs // 2)
-            rates += (gap_rate(planted, truth, images, runs // 20, lost=0.3),)
+            rates += (gap_rate(planted, truth, images, runs // 10, lost=0.3),)
             print(f"| {name} | {images} | " + " | ".join(f"{rate:.1%}" for rate in rates) + " |", flush=True)
 
 

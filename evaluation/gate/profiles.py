@@ -77,6 +77,8 @@ class Profile(Record):
     spans: list[Span]
     least_face: int | None
     """The least height in px at which it surely meets the mark on clean images."""
+    likely_face: int | None
+    """The least at which the estimates do."""
     smallest_face: int | None
     """In the dataset. None without labels, where a face that is too small to be found is not known."""
     attributes: list[str] = Field(default_factory=list)

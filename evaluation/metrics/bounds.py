@@ -12,6 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 _HALVINGS = 20
+_CAUTION = 3
+"""Chosen with benchmarks/answers.py, on the detector that loses its crowds first."""
 
 
 class Ratio(NamedTuple):
@@ -30,10 +32,7 @@ class Ratio(NamedTuple):
         least = np.asarray(least, float)
         excess = self.above - least[..., None] * self.below
         over, under = excess.clip(min=0), -excess.clip(max=0)
-        # The further unit has the root mean square of the sizes, so that crowds weigh in.
-        sizes = self.below.sum(axis=-1)
-        size = np.sqrt(_share((self.below**2).sum(axis=-1), np.count_nonzero(self.below, axis=-1)))
-        unseen = np.maximum(least - worst, 0) * size
+        unseen = np.maximum(least - worst, 0) * self._further_size(excess)
         gain, gain_squares = over.sum(axis=-1), (over**2).sum(axis=-1)
         loss, loss_squares = under.sum(axis=-1) + unseen, (under**2).sum(axis=-1) + unseen**2
         # Either weighted sum is about gamma, and one exceeds the other as a beta variable does a value.
@@ -41,7 +40,19 @@ class Ratio(NamedTuple):
         chance = betainc(
             _share(gain, gain_scale), _share(loss, loss_scale), _share(loss_scale, gain_scale + loss_scale)
         )
-        return np.where((gain > 0) & (sizes > 0), np.where(loss > 0, chance, 0), 1)
+        return np.where((gain > 0) & self.below.any(axis=-1), np.where(loss > 0, chance, 0), 1)
+
+    def _further_size(self, excess: np.ndarray) -> np.ndarray:
+        """That of the average unit, and up to that of the unit that the average face is in.
+
+        A sample whose few crowds did well looks too sure. So the further unit becomes a crowd as the units,
+        whatever their size, come to fall short as much as they exceed.
+        """
+        total, own = self.below.sum(axis=-1), _share(excess, self.below)
+        usual = _share(total, np.count_nonzero(self.below, axis=-1))
+        crowd = _share((self.below**2).sum(axis=-1), total)
+        nearness = _share(-own.clip(max=0).sum(axis=-1), own.clip(min=0).sum(axis=-1))
+        return usual + (crowd - usual) * np.minimum(_CAUTION * nearness, 1)
 
     def lower_bound(self, confidence: float, *, worst: float = 0) -> np.ndarray:
         high = self.value

@@ -22,12 +22,15 @@ def mark_sentence(overview: Overview, profile: Profile) -> str:
 def height_sentence(profile: Profile) -> str:
     if profile.smallest_face is None:
         return "The least face height cannot be told without labels."
-    if profile.least_face is None:
-        return f"At no face height does it surely find {profile.mark:.1%} of the faces."
-    sentence = (
-        f"On clean images, it surely finds {profile.mark:.1%} of the faces from {profile.least_face} px tall."
-    )
-    return sentence + (" No smaller face was tested." if profile.least_face == profile.smallest_face else "")
+    share, sure, likely = f"{profile.mark:.1%} of the clean faces", profile.least_face, profile.likely_face
+    if likely is None:
+        return f"At no face height does it find {share}."
+    if sure is None:
+        sentence = f"It finds {share} perhaps from {likely} px tall, but the images are too few to tell."
+    else:
+        perhaps = "" if likely == sure else f", and perhaps from {likely} px"
+        sentence = f"It surely finds {share} from {sure} px tall{perhaps}."
+    return sentence + (" No smaller face was tested." if likely == profile.smallest_face else "")
 
 
 def limits_sentence(overview: Overview, profile: Profile) -> str:

@@ -49,7 +49,23 @@ def reason_of(overview: Overview, curve: Curve) -> Reason | None:
                 return Reason(text, level.case, metrics[0])
         return Reason("it is worse on average", curve)
     whole, groups = main_findings([one for row in overview.rows(curve) for one in row.watched])
-    return _of_finding(overview, curve, [*whole, *groups][0]) if whole or groups else None
+    if whole or groups:
+        return _of_finding(overview, curve, [*whole, *groups][0])
+    return _of_hidden_gain(overview, curve) if verdict == "improved" else None
+
+
+def _of_hidden_gain(overview: Overview, curve: Curve) -> Reason | None:
+    """A row that is called improved, and finds no more faces on average."""
+    whole = overview.curves.get(curve)
+    if not whole or not whole.baseline or whole.metrics["recall"] > whole.baseline["recall"]:
+        return None
+    for level in overview.levels[curve]:
+        for metric in level.better:
+            text = f"better {overview.wording.metric(metric)}{_at(overview, curve, level.level)}"
+            return Reason(text, level.case, metric)
+    for metric in whole.better:
+        return Reason(f"better {overview.wording.metric(metric)}", curve, metric)
+    return None
 
 
 def _of_finding(overview: Overview, curve: Curve, finding: Finding) -> Reason:

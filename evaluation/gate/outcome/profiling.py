@@ -58,7 +58,7 @@ def profile_of(survey: Survey) -> Profile | None:
     """None without faces on clean images, by which all the rest is measured."""
     if "clean" not in survey.curves or not survey.clean.counted.any():
         return None
-    spans, least_face = working_range(survey)
+    spans, least_face, likely_face = working_range(survey)
     hard = hard_faces(survey)
     return Profile(
         detector=survey.detector,
@@ -69,6 +69,7 @@ def profile_of(survey: Survey) -> Profile | None:
         named_recall=survey.working_recall,
         spans=spans,
         least_face=least_face,
+        likely_face=likely_face,
         smallest_face=None if survey.groups.disputes else math.floor(survey.faces.heights.min()),
         attributes=list(comparable(survey.groups)),
         gaps=sure_gaps(survey),

@@ -14,21 +14,22 @@ from ...metrics.bounds import Ratio
 from ..evidence import Hits, Survey, SurveyedCurve
 from ..profiles import KEPT_SHARE, Edge, Level, Span
 
-_TOO_WIDE = 0.05
-"""The chance that any part of a detector's range is. Its ladders and its face height divide that."""
+_TOO_FAR, _TOO_SMALL = 0.03, 0.015
+"""The chances that any of a detector's ladders is stated too far, and that its face height is too small."""
 _HEIGHTS = 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256
 
 
 class WorkingRange(NamedTuple):
     spans: list[Span]
     least_face: int | None
+    likely_face: int | None
 
 
 def working_range(survey: Survey) -> WorkingRange:
     curves = {name: curve for name, curve in survey.curves.items() if curve.sides}
-    chance = _TOO_WIDE / (1 + sum(len(curve.sides) for curve in curves.values()))
+    chance = _TOO_FAR / max(sum(len(curve.sides) for curve in curves.values()), 1)
     spans = [_span(survey, name, curve, chance) for name, curve in curves.items()]
-    return WorkingRange(spans, None if survey.groups.disputes else _least_face(survey, chance))
+    return WorkingRange(spans, *((None, None) if survey.groups.disputes else _least_heights(survey)))
 
 
 def height_bands(heights: np.ndarray) -> np.ndarray:
@@ -75,17 +76,25 @@ def _may_meet(ratio: Ratio, mark: float) -> bool:
     return not ratio.below.any() or ratio.value.item() >= mark
 
 
-def _least_face(survey: Survey, chance: float) -> int | None:
-    """Both its own band and all from there up have to meet the mark, or large faces carry small ones."""
+def _least_heights(survey: Survey) -> tuple[int | None, int | None]:
+    """The least at which it surely meets the mark, and the least at which the estimates do.
+
+    Large faces must not carry small ones. So a band is proven by itself, or together with smaller ones.
+    """
     clean, heights = survey.clean, survey.faces.heights
     mark = survey.working_recall or KEPT_SHARE * clean.found.sum() / max(clean.counted.sum(), 1)
     bands = np.where(clean.counted, height_bands(heights), -1)
-    least = None
-    for band in np.unique(bands[bands >= 0])[::-1]:
-        members = np.flatnonzero(bands == band)
-        recalls = survey.groups.ratios(clean.found, clean.counted, [members, np.flatnonzero(bands >= band)])
-        if (recalls.p_value(mark) <= chance).all():
-            least = math.floor(heights[members].min())
-        elif least is not None and recalls.value[0] < mark:
-            break
-    return least
+    present = np.unique(bands[bands >= 0])[::-1]
+    sure, likely = None, None
+    for band in present:
+        windows = [np.flatnonzero((bands >= low) & (bands <= band)) for low in present[present <= band]]
+        recalls = survey.groups.ratios(clean.found, clean.counted, [*windows, np.flatnonzero(bands >= band)])
+        if min(recalls.value[0], recalls.value[-1]) < mark:
+            if sure is not None:
+                break
+            likely = None
+            continue
+        likely, is_sure = math.floor(heights[windows[0]].min()), recalls.p_value(mark) <= _TOO_SMALL
+        if is_sure[:-1].any() and is_sure[-1]:
+            sure = likely
+    return sure, likely
