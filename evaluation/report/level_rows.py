@@ -6,6 +6,7 @@ from ..config.metrics import Metric, metric_named
 from ..gate.outcome import WHY
 from ..gate.results import CurveResult, Finding
 from .overview import Overview
+from .places import JUDGED_LEVELS, is_of_judged_levels
 
 
 class MetricRow(NamedTuple):
@@ -46,12 +47,13 @@ def _row(name: str, metric: Metric, before: float | None, now: float, why: str) 
 
 def _why_it_passes(test: CurveResult, name: str) -> str:
     metric = metric_named(name)
-    if name not in test.baseline or metric.drop(test.baseline[name], test.metrics[name]) < 0.0005:
+    drop = metric.drop(test.baseline[name], test.metrics[name]) if name in test.baseline else 0
+    if drop < 0.0005 or any(finding.metric == name and not finding.group for finding in test.findings):
         return ""
-    if name in test.limited:
-        return f"Within your limit of {metric.amount_text(test.allowed[name])}."
     if name in test.allowed:
-        return f"Within the allowed {metric.amount_text(test.allowed[name])}."
+        limit = "your limit of" if name in test.limited else "the allowed"
+        where = JUDGED_LEVELS if drop > test.allowed[name] else ""
+        return f"Within {limit} {metric.amount_text(test.allowed[name])}{where}."
     return "Not gated here."
 
 
@@ -59,6 +61,4 @@ def _scope(test: CurveResult, finding: Finding) -> str:
     scope = f" ({finding.group})" if finding.group else ""
     if finding.anchor:
         return f"{scope} against the anchor"
-    if not scope and abs(finding.baseline - test.baseline.get(finding.metric, 0)) > 0.0005:
-        return " at the levels that are judged"
-    return scope
+    return JUDGED_LEVELS if is_of_judged_levels(finding, test) else scope

@@ -101,6 +101,16 @@ class Overview:
     def regressed(self, detector: str) -> list[Curve]:
         return [curve for curve in self.curves_of(detector) if self.verdict(curve) == "regressed"]
 
+    def improved(self, detector: str) -> list[Curve]:
+        """Without those that gained at one level or in one metric, and find fewer faces on average."""
+        return [
+            curve
+            for curve, whole in self.curves.items()
+            if curve.detector == detector
+            and self.shown_verdict(curve) == "improved"
+            and whole.metrics.get("recall", 0) >= whole.baseline.get("recall", 0)
+        ]
+
     def main_finding(self, curve: Curve) -> Finding | None:
         whole, groups = main_findings([finding for row in self.rows(curve) for finding in row.findings])
         return next(iter([*whole, *groups]), None)

@@ -1,10 +1,20 @@
 """Where a detector got worse or better, as the end of a sentence."""
 
 from ..config import Curve
+from ..gate.results import Finding, Judged
 from ..phrases import listed
 from .overview import Overview
 
+JUDGED_LEVELS = " at the judged levels"
 _NEXT_TO_NOTHING = 0.1
+
+
+def is_of_judged_levels(finding: Finding, whole: Judged | None) -> bool:
+    """Whether it is a mean over only some levels, so that its figures are not those of the `whole`."""
+    if whole is None or finding.level is not None or finding.group or finding.anchor:
+        return False
+    figures = whole.baseline.get(finding.metric, 0), whole.metrics.get(finding.metric, 0)
+    return max(abs(finding.baseline - figures[0]), abs(max(finding.now, 0) - figures[1])) > 0.0005
 
 
 def where(overview: Overview, curves: list[Curve]) -> str:

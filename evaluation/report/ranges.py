@@ -22,14 +22,14 @@ def mark_sentence(overview: Overview, profile: Profile) -> str:
 def height_sentence(profile: Profile) -> str:
     if profile.smallest_face is None:
         return "The least face height cannot be told without labels."
-    share, sure, likely = f"{profile.mark:.1%} of the clean faces", profile.least_face, profile.likely_face
+    share, sure, likely = f"{profile.mark:.1%} of the faces", profile.least_face, profile.likely_face
     if likely is None:
         return f"At no face height does it find {share}."
     if sure is None:
-        sentence = f"It finds {share} perhaps from {likely} px tall, but the images are too few to tell."
+        sentence = f"On clean images it may find {share} from {likely} px tall; more images would tell."
     else:
         perhaps = "" if likely == sure else f", and perhaps from {likely} px"
-        sentence = f"It surely finds {share} from {sure} px tall{perhaps}."
+        sentence = f"On clean images it surely finds {share} from {sure} px tall{perhaps}."
     return sentence + (" No smaller face was tested." if likely == profile.smallest_face else "")
 
 

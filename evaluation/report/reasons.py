@@ -8,6 +8,7 @@ from ..gate.evidence import DISPUTED
 from ..gate.outcome import main_findings
 from ..gate.results import Finding
 from .overview import Overview
+from .places import JUDGED_LEVELS, is_of_judged_levels
 
 _DOUBTS = {
     "few images": "too few images to rule out a loss",
@@ -75,6 +76,7 @@ def _of_finding(overview: Overview, curve: Curve, finding: Finding) -> Reason:
     figure = metric_named(finding.metric).text
     text = f"{overview.wording.metric(finding.metric)} {figure(finding.baseline)} → {figure(finding.now)}"
     text += _at(overview, curve, finding.level)
+    text += JUDGED_LEVELS if is_of_judged_levels(finding, overview.curves.get(curve)) else ""
     text += f" ({finding.group})" if finding.group else ""
     text += " since the anchor" if finding.anchor else ""
     return Reason(text, curve if finding.level is None else Case(curve, finding.level), finding.metric)

@@ -48,8 +48,6 @@ def main_table(overview: Overview) -> Table:
     ]
     unit = "excess cover is the image's share far from any face" if covers else "false boxes are per image"
     note = f"The difference is in percentage points, and {unit}."
-    if any(reason and reason.metric and reason.place in overview.levels for reason in reasons):
-        note += " A reason that names no level is a mean over those that are judged."
     for name in dict.fromkeys(reason.metric for reason in reasons if reason and reason.metric):
         if name not in ("recall", price.name) and (metric := metric_named(name)).meaning:
             note += f" {metric.words[0].upper()}{metric.words[1:]} is {metric.meaning}."

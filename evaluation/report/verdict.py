@@ -20,7 +20,7 @@ from ..gate.results import CurveResult, Finding, ReleaseResult, Verdict
 from ..phrases import counted, listed
 from .overview import Overview
 from .people import gap_sentences
-from .places import failed_levels, where
+from .places import JUDGED_LEVELS, failed_levels, is_of_judged_levels, where
 
 _MOST_CHANGES = 4
 
@@ -162,7 +162,8 @@ def _regression_headline(overview: Overview, release: ReleaseResult) -> str:
     if not overview.findings(detector) and not any(row.worse for row in overview.tests(detector)):
         return f"{detector} misses a requirement."
     loss = where(overview, curves) if curves else "over the matrix as a whole"
-    if len(curves) == 1 and curves[0].distortion != "clean":
+    better = overview.improved(detector)
+    if len(curves) == 1 and curves[0].distortion != "clean" and not better:  # How bad has its levels too
         loss += failed_levels(overview, curves[0])
     worse = f"worse than {reference}" if reference else "worse"
     if release.overall and release.overall.better and release.overall.interval:
@@ -174,7 +175,6 @@ def _regression_headline(overview: Overview, release: ReleaseResult) -> str:
     if any(place.detector == detector and reference in place.ahead_of for place in overview.results.ranking):
         return f"{detector} is ahead at equal false boxes, and at its own threshold {worse} {loss}."
     headline = f"{detector} {f'is {worse}' if reference else 'regressed'} {loss}"
-    better = [curve for curve in overview.curves_of(detector) if overview.shown_verdict(curve) == "improved"]
     return f"{headline}, and is better {where(overview, better)}." if better else f"{headline}."
 
 
@@ -201,9 +201,9 @@ def _pass_headline(overview: Overview, release: ReleaseResult) -> str:
     headline = f"{release.detector} is no worse than {results.reference or 'its baseline'}"
     if overview.watched(release.detector):
         headline += " where it is gated"
-    if better := [curve for curve in curves if overview.shown_verdict(curve) == "improved"]:
+    if better := overview.improved(release.detector):
         headline += f", and better {where(overview, better)}"
-    elif release.verdict == "improved":
+    elif release.verdict == "improved" and release.overall and release.overall.better:
         headline += ", and better over the matrix as a whole"
     return headline + "."
 
@@ -211,7 +211,11 @@ def _pass_headline(overview: Overview, release: ReleaseResult) -> str:
 def _how_bad(overview: Overview, release: ReleaseResult) -> Iterator[Fact]:
     wording, detector = overview.wording, release.detector
     whole, groups = main_findings(overview.findings(detector))
-    sentences = [wording.finding(finding) for finding in whole]
+    sentences = []
+    for finding in whole:
+        row = overview.curves.get(Curve(detector, finding.distortion)) if finding.distortion else release
+        aside = JUDGED_LEVELS if is_of_judged_levels(finding, row) else ""
+        sentences.append(f"{wording.finding(finding).removesuffix('.')}{aside}.")
     if whole and whole[0].distortion:
         curve = Curve(detector, whole[0].distortion)
         if whole[0].level is None:

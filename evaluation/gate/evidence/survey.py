@@ -21,7 +21,7 @@ class Faces(Record):
 
     @property
     def heights(self) -> np.ndarray:
-        return self.boxes[:, 3] - self.boxes[:, 1]
+        return (self.boxes[:, 3] - self.boxes[:, 1]).round(2)
 
 
 class Hits(Record):

@@ -14,7 +14,7 @@ WHY = {
     "beyond chance": "too many images got worse for it to be chance",
     "beyond margin": "more than retrains differ",
     "collapse": "no drop this large passes",
-    "one-sided": "the model gained next to nothing, so this is not chance",
+    "one-sided": "the model gained almost nothing, so this is not chance",
 }
 _OF_NO_GROUP = ("", FACELESS, SURE, DISPUTED)
 DRIFT = "Against the last model alone it would pass, but the small losses since the anchor add up."

@@ -96,11 +96,14 @@ dialog.addEventListener("close", () => {
 addEventListener("popstate", followAddress);
 followAddress();
 
-const sizes = new ResizeObserver((entries) => {
-  for (const { target } of entries) {
-    const scrolls = target.scrollWidth > target.clientWidth;
-    target.previousElementSibling.hidden = !scrolls;
-    target.tabIndex = scrolls ? 0 : -1;
-  }
-});
-for (const table of document.querySelectorAll(".scroll")) sizes.observe(table);
+function noteScrolling(table) {
+  const scrolls = table.scrollWidth > table.clientWidth;
+  table.previousElementSibling.hidden = !scrolls;
+  table.tabIndex = scrolls ? 0 : -1;
+}
+
+const sizes = new ResizeObserver((entries) => entries.forEach(({ target }) => noteScrolling(target)));
+for (const table of document.querySelectorAll(".scroll")) {
+  noteScrolling(table);
+  sizes.observe(table);
+}
