@@ -28,7 +28,7 @@ _MOST_VERDICT_LINES = 24
 def terminal_table(table: Table) -> Iterator[str]:
     rows = [[cell_text(cell) for cell in row] for row in (table.columns, *table.rows)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    yield table.title
+    yield one_line(table.title)
     for row in rows:
         yield "  " + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
     yield from wrap(table.note, _WIDTH, initial_indent="  ", subsequent_indent="  ")

@@ -108,7 +108,7 @@ def test_a_requirement_holds_during_an_update_too(recorded):
     recorded.fails("recall is 66.7%, and the config requires at least 80%").assert_outcomes(
         passed=4, failed=2
     )
-    result = recorded.fails("requires at least 0.8", arguments=["--snapshot-update"])
+    result = recorded.fails("requires at least 80%", arguments=["--snapshot-update"])
     assert "snapshots updated" not in result.stdout.str()
     assert recorded.baselines() == before
     assert [row["verdict"] for row in recorded.results()["levels"]] == ["skipped", "regressed", "skipped"]

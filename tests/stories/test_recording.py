@@ -105,7 +105,7 @@ def test_recording_deletes_no_other_file(project, workers):
     }
 
 
-@pytest.mark.parametrize("name", ["index.html", "summary.md", "results.json", "plots/jpeg.png"])
+@pytest.mark.parametrize("name", ["index.html", "summary.md", "results.json", "range.html", "plots/jpeg.png"])
 def test_the_report_replaces_no_file_of_the_users(recorded, name):
     recorded.write(f"docs/{name}", "mine")
     result = recorded.run("--facegate-report=docs")

@@ -72,7 +72,9 @@ def test_the_terminal_stays_short_when_every_level_fails(project, detectors):
     tables = "".join(f'[detectors.m{n}]\nkind = "python"\ncall = "model:detect"\n' for n in range(detectors))
     levels = "".join(f"{name} = [1, 2, 3]\n" for name in ("jpeg", "uniform_noise", "occlusion", "box_blur"))
     project.config(detector=tables, distortions=levels + "rotation = [1, 2]")
-    assert project.cli("record").exit_code == 0
+    lines = project.record().outlines
+    assert len(lines) <= 100
+    assert [line for line in lines if line.startswith("Working range")]
     project.model("boxes = [[0, 0, 5, 5, 1]]")
     lines = project.fails(arguments=["--junitxml=junit.xml"]).outlines
     assert len(lines) <= 100

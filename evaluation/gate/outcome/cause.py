@@ -37,7 +37,7 @@ def explain(levels: Sequence[Evidence], groups: Groups) -> Explanation | None:
         threshold=threshold,
         matching_threshold=matching,
         other_scale=other_scale,
-        recall_at_equal_false_boxes=levelled.recalls,
+        recall_at_equal_false_boxes=(levelled.recalls[0], levelled.recalls[1]),
         interval=levelled.lead(1, 0, 0.975),
     )
 

@@ -2,11 +2,20 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from ...config import Config
 from ...config.metrics import metric_named
-from ..evidence import DISPUTED, Evidence, Groups, Side, Sides, group_recalls, mean_evidence, mean_metrics
+from ..evidence import (
+    DISPUTED,
+    Evidence,
+    Groups,
+    Hits,
+    Side,
+    Sides,
+    group_recalls,
+    mean_evidence,
+    mean_hits,
+    mean_metrics,
+)
 from ..measure import DatasetInfo, Measurement
 from ..results import (
     CurveResult,
@@ -294,10 +303,10 @@ def _group_recalls(measurements: Sequence[Measurement], groups: Groups) -> list[
         assert mean.counts
         before, now = mean.counts
         return group_recalls(groups, mean.faces_compared(groups), now.found, before.found)
-    found, in_view = [], []
+    levels = []
     for one in measurements:
         if one.observation is None or one.observation.found is None:
             return []
-        found.append(one.observation.found)
-        in_view.append(one.observation.counted_faces())
-    return group_recalls(groups, np.mean(in_view, axis=0), np.mean(found, axis=0), None)
+        levels.append(Hits(found=one.observation.found, counted=one.observation.counted_faces()))
+    hits = mean_hits(levels)
+    return group_recalls(groups, hits.counted, hits.found, None)
