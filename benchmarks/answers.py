@@ -119,7 +119,7 @@ def gap_rate(planted: Planted, truth: Truth, images: int, runs: int, lost: float
 
 
 def main(runs: int) -> None:
-    print("| Planted detector | Images | Range too wide | Stated share | False gap | Real gap named |")
+    print("| Planted detector | Images | Range too wide | True levels stated | False gap | Real gap named |")
     for name, planted in DETECTORS.items():
         truth = Truth(planted)
         for images in 100, 400:
