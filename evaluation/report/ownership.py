@@ -21,7 +21,7 @@ _NAME = re.compile(
 )
 """A list can be stale, or come from a stranger's pull request, so it counts only for names like ours."""
 _RESULTS_START = re.compile(rb'\{\s*"format":\s*\d+,\s*"config":')
-_STARTS = {SUMMARY: rb"\A## facegate[^:\n]*: ", PAGE: rb"<title>facegate: "}
+_STARTS = {SUMMARY: rb"\A## facegate[^:\n]*: ", PAGE: rb"<title>facegate: ", SHEET: rb"<title>facegate: "}
 _SECONDS_TO_WRITE = 5
 
 

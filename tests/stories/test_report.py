@@ -72,7 +72,7 @@ def test_the_terminal_stays_short_when_every_level_fails(project, detectors):
     tables = "".join(f'[detectors.m{n}]\nkind = "python"\ncall = "model:detect"\n' for n in range(detectors))
     levels = "".join(f"{name} = [1, 2, 3]\n" for name in ("jpeg", "uniform_noise", "occlusion", "box_blur"))
     project.config(detector=tables, distortions=levels + "rotation = [1, 2]")
-    lines = project.record().outlines
+    lines = project.run("--snapshot-update", "test_gate.py").outlines
     assert len(lines) <= 100
     assert [line for line in lines if line.startswith("Working range")]
     project.model("boxes = [[0, 0, 5, 5, 1]]")
