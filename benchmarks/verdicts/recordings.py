@@ -78,41 +78,41 @@ def standard_config(set_name: str) -> Config:
 
 
 def record(set_name: str) -> None:
-    """Each model that has its weights and no recording yet."""
+    """Each distortion of each model that has its weights and no recording yet."""
     config = standard_config(set_name)
     images = DistortedImages(config)
     detectors = {
         model: detector_class("onnx")(**parameters).load(threads=1)
         for model, parameters in SETS[set_name].models.items()
-        if parameters["weights"].exists() and not _path(set_name, model).exists()
+        if parameters["weights"].exists()
     }
-    if not detectors:
-        return
-    packed: dict[str, dict[str, np.ndarray]] = {model: {} for model in detectors}
-    levels = [(name, level) for name, distortion in config.distortions.items() for level in distortion.levels]
-    for name, level in tqdm(levels, desc=set_name, disable=None):
-        rows: dict[str, list[np.ndarray]] = {model: [] for model in detectors}
-        for sample in images.dataset.samples:
-            pixels = images.image(sample, name, level)
-            scale = sample.width / pixels.shape[1], sample.height / pixels.shape[0]
-            for model, detect in detectors.items():
-                rows[model].append(on_grid(detect(pixels), scale))
-        for model in detectors:
-            packed[model][f"{name} {level:g}"] = np.frombuffer(pack(rows[model]), np.uint8)
-    for model in detectors:
-        _path(set_name, model).parent.mkdir(parents=True, exist_ok=True)
-        np.savez_compressed(_path(set_name, model), images=len(images.dataset.samples), **packed[model])
+    for name, distortion in tqdm(config.distortions.items(), desc=set_name, disable=None):
+        models = [model for model in detectors if not _path(set_name, model, name).exists()]
+        packed: dict[str, dict[str, np.ndarray]] = {model: {} for model in models}
+        for level in distortion.levels if models else ():
+            rows: dict[str, list[np.ndarray]] = {model: [] for model in models}
+            for sample in images.dataset.samples:
+                pixels = images.image(sample, name, level)
+                scale = sample.width / pixels.shape[1], sample.height / pixels.shape[0]
+                for model in models:
+                    rows[model].append(on_grid(detectors[model](pixels), scale))
+            for model in models:
+                packed[model][f"{level:g}"] = np.frombuffer(pack(rows[model]), np.uint8)
+        for model in models:
+            path = _path(set_name, model, name)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            np.savez_compressed(path, images=len(images.dataset.samples), **packed[model])
 
 
 @cache
 def detections(set_name: str, model: str, distortion: str, level: float) -> list[np.ndarray]:
     """One array for each photograph of the set."""
-    with np.load(_path(set_name, model)) as recording:
-        return unpack(recording[f"{distortion} {level:g}"].tobytes(), int(recording["images"]))
+    with np.load(_path(set_name, model, distortion)) as recording:
+        return unpack(recording[f"{level:g}"].tobytes(), int(recording["images"]))
 
 
-def _path(set_name: str, model: str) -> Path:
-    return HERE / "recorded" / set_name / f"{model}.npz"
+def _path(set_name: str, model: str, distortion: str) -> Path:
+    return HERE / "recorded" / set_name / model / f"{distortion}.npz"
 
 
 if __name__ == "__main__":
