@@ -1,6 +1,6 @@
 """How often the gate is right about real retrains, with its own code and default settings.
 
-Run: python benchmarks/verdicts/rates.py [--set tuning] [PART...]
+Run: python benchmarks/verdicts/rates.py [--set fresh] [PART...]
 """
 
 import argparse
@@ -11,7 +11,7 @@ from itertools import permutations
 import damages
 import numpy as np
 from recordings import SETS
-from releases import Damage, Model, Release, matrix, rules, samples, verdict
+from releases import CLEAN, Damage, Model, Release, matrix, rules, samples, verdict
 
 from facegate.evaluation.gate.evidence import Sides
 from facegate.evaluation.gate.outcome import anchor_move
@@ -80,14 +80,19 @@ class Rates:
                 f"YuNet that {words}", rates._damaged([(yunet, yunet)] * 2 * len(names), damage), quick=True
             )
 
+        _tell("YuNet that trades a quarter of its largest faces for others", rates._traded(yunet), quick=True)
+
     def upgrades(self) -> None:
-        images = range(len(samples("test")))
+        draws = [range(len(samples("test"))), *(self._images() for _ in range(5))]
         for old, new in (
             ("yunet", "yunet-n-2023"),
             ("yunet-n-2023", "yunet"),
             ("yunet-n-2022", "yunet-n-2023"),
         ):
-            _tell(f"{old} to {new}", [Release(Model("test", old), Model("test", new), images)])
+            _tell(
+                f"{old} to {new}",
+                (Release(Model("test", old), Model("test", new), images) for images in draws),
+            )
 
     def drift(self) -> None:
         order = [self.seeds[step % len(self.seeds)] for step in range(RECORDINGS + 1)]
@@ -118,6 +123,17 @@ class Rates:
             images = self._images()
             yield Release(old, new.damaged(damage(run, images)), images)
 
+    def _traded(self, model: Model) -> Iterator[Release]:
+        """The baseline lacks about as many of the other faces as the candidate does of those of 32 px and over."""
+        large = [np.diff(sample.faces[:, 1::2])[:, 0] >= 32 for sample in samples(self.set_name)]
+        found = np.concatenate([model.score(CLEAN, image).found for image in range(len(large))])
+        ratio = found[np.concatenate(large)].sum() / found[~np.concatenate(large)].sum()
+        for _ in range(18):
+            gained = [faces & ~own for faces, own in zip(self._faces(0.25 * ratio), large, strict=True)]
+            lost = [faces & own for faces, own in zip(self._faces(0.25), large, strict=True)]
+            old, new = (model.damaged(damages.losing(faces)) for faces in (gained, lost))
+            yield Release(old, new, self._images())
+
     def _images(self, count: int = IMAGES) -> list[int]:
         return self.rng.permutation(len(samples(self.set_name)))[:count].tolist()
 
@@ -143,7 +159,7 @@ def _tell(words: str, releases: Iterable[Release], *, quick: bool = False) -> No
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
-    parser.add_argument("--set", default="test", choices=["test", "tuning"])
+    parser.add_argument("--set", default="test", choices=["test", "fresh", "tuning"])
     parser.add_argument("parts", nargs="*")
     arguments = parser.parse_args()
     for part in arguments.parts or ["equal", "worse", "unlabelled", "not_retrained", "upgrades", "drift"]:

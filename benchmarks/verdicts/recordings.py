@@ -64,7 +64,9 @@ SETS = {
     ),
     "fresh": ModelSet(
         DatasetConfig(name="wider-val", max_side=320),
-        _small(HERE / "models", [f"seed-{seed}" for seed in range(12, 17)] + ["no-colour-changes"], score=0.5),
+        _small(
+            HERE / "models", [f"seed-{seed}" for seed in range(12, 17)] + ["no-colour-changes"], score=0.5
+        ),
     ),
     "test-640": ModelSet(
         DatasetConfig(name="wider-val", only=HERE / "photographs.txt", max_side=640),

@@ -127,6 +127,8 @@ def floor_of(scope: Scope, change: Difference) -> float:
     if change.metric.moves_in_steps:
         return _CURVE_FLOOR
     floor = min(_CURVE_FLOOR, _CURVE_FLOOR_SHARE * change.before)
+    if change.group == SURE:  # they are half of the faces
+        floor /= 2
     return _MATRIX_FLOOR_SHARE * floor if scope.extent == "matrix" else floor
 
 

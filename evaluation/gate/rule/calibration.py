@@ -115,7 +115,7 @@ def _like_recall(checker: Checker) -> Iterator[_Observed]:
 
 def _observed(checker: Checker, scopes: Sequence[Scope], metric: str, group: str = "") -> Iterator[_Observed]:
     for scope in scopes:
-        cases = scope.cases if metric_named(metric).is_price else checker.that_matter(scope.cases)
+        cases = scope.cases if metric_named(metric).is_price else checker.that_matter(scope.cases, group)
         if change := checker.side.difference(cases, metric, group):
             yield _Observed(checker.side, scope.only(cases), _as_a_drop(change))
 

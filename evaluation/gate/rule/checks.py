@@ -78,7 +78,9 @@ class Checker:
         tolerances = self.tolerances(scope, subject)
         for tolerance in "auto", "watch":
             cases = tolerances.get(tolerance, [])
-            judged = cases if metric_named(subject.metric).is_price else self.that_matter(cases)
+            judged = (
+                cases if metric_named(subject.metric).is_price else self.that_matter(cases, subject.group)
+            )
             if change := self.difference(judged or cases, subject):
                 if judged:
                     least = self._least(scope, subject)
@@ -99,8 +101,8 @@ class Checker:
     def automatic(self, scope: Scope, subject: Subject) -> list[Case]:
         return self.tolerances(scope, subject).get("auto", [])
 
-    def that_matter(self, cases: Sequence[Case]) -> list[Case]:
-        return [case for case in cases if self.rules.matters(case, self.side.evidence[case])]
+    def that_matter(self, cases: Sequence[Case], group: str = "") -> list[Case]:
+        return [case for case in cases if self.rules.matters(case, self.side.evidence[case], group)]
 
     def difference(self, cases: Sequence[Case], subject: Subject) -> Difference | None:
         """The faces of a watched group count in no gated recall."""

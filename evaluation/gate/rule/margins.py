@@ -20,6 +20,8 @@ _RETRAINED = 0.04
 """Seeds of one recipe each find over 10% of faces that another misses, and fewer where they are weaker."""
 _FALSE_BOXES_REPLACED = 0.1
 """A retrain drops far more of the old false boxes than this, and a lower threshold drops none."""
+_COMMON_TO_SURE_FACES = 0.4
+"""What retrains differ by at every level is mostly their scores' scale, which costs borderline faces."""
 _FEWEST_FALSE_BOXES = 0.05
 """Per image. Below it, retrains' differences no longer shrink in proportion."""
 
@@ -58,13 +60,14 @@ class Margins(Record):
         steepness: dict[str, float] = defaultdict(float)
         for case in scope.cases:
             steepness[case.curve.distortion] += steepness_at(side.evidence[case]) / len(scope.cases)
-        parts = [share * self.common]
+        parts = [share * self.common * (_COMMON_TO_SURE_FACES if change.group == SURE else 1)]
         for distortion, weight in steepness.items():
             spread = self.spread_under(distortion)
             own = spread.level if scope.extent == "level" else spread.curve
             parts.append(shares[distortion] * weight * own)
-        clean = side.evidence[scope.cases[0]].clean.get(change.metric.name, change.before)
-        return clean * self.factors.get(subject_of(change), 1) * math.hypot(*parts)
+        return (
+            _clean_value(side, scope, change) * self.factors.get(subject_of(change), 1) * math.hypot(*parts)
+        )
 
 
 _USUAL = Spread(curve=0.045, level=0.08)
@@ -79,21 +82,29 @@ DEFAULT_MARGINS = Margins(
         "box_blur": _USUAL,
         "gaussian_blur": _USUAL,
         "occlusion": _USUAL,
-        "uniform_noise": Spread(curve=0.05, level=0.08),
+        "uniform_noise": Spread(curve=0.04, level=0.08),
         "gaussian_noise": Spread(curve=0.08, level=0.12),
         "jpeg": _USUAL,
     },
-    factors={"area_iou": 1.1, "ap50": 1.1, "group": 2, "sure": 0.25, "disputed": 1.5},
+    factors={"area_iou": 1.1, "ap50": 1.1, "group": 1.3, "sure": 0.11, "disputed": 1.5},
     false_boxes={"matrix": 0.18, "curve": 0.25, "level": 0.5},
     landmarks={"matrix": 0.03, "curve": 0.04, "level": 0.05},
 )
-"""From what `benchmarks/verdicts/margins.py` prints for eight seeds, with headroom for other recipes."""
+"""From `benchmarks/verdicts/margins.py`, with headroom. docs/verdicts.md says what they were chosen on."""
 
 
 def subject_of(change: Difference) -> str:
     if not change.group:
         return change.metric.name
     return {SURE: "sure", DISPUTED: "disputed"}.get(change.group, "group")
+
+
+def _clean_value(side: Side, scope: Scope, change: Difference) -> float:
+    """The reference's on clean images. A group that is easier than the other faces varies the more."""
+    clean = side.evidence[scope.cases[0]].clean.get(change.metric.name, change.before)
+    if subject_of(change) == "group" and (overall := side.mean(scope.cases).before["recall"]):
+        return min(clean * max(change.before / overall, 1), 1)
+    return clean
 
 
 def steepness_at(level: Evidence) -> float:

@@ -14,6 +14,8 @@ Tolerance = Literal["auto", "watch"] | float | None
 """None where nothing is gated."""
 _SURVIVES = 0.5
 """A level is past the breaking point where the reference keeps less of its clean recall, as in the report."""
+_SURE_FACES_SURVIVE = _SURVIVES / 2
+"""The faces that it is sure of are the better half, and the last to go."""
 
 
 class Rules(Record):
@@ -59,11 +61,12 @@ class Rules(Record):
             and tolerance in (None, self.tolerance(case, "recall", limit.group))
         )
 
-    def matters(self, case: Case, evidence: Evidence) -> bool:
+    def matters(self, case: Case, evidence: Evidence, group: str = "") -> bool:
         """Whether the reference works at this level, or else the user has listed it."""
         if case.curve.distortion not in self.ladders or not evidence.clean:
             return True
-        return evidence.before["recall"] >= _SURVIVES * evidence.clean["recall"]
+        least = _SURE_FACES_SURVIVE if group == SURE else _SURVIVES
+        return evidence.before["recall"] >= least * evidence.clean["recall"]
 
     def _watches_a_part(self, case: Case) -> bool:
         """AP and area IoU count each lost face and false box again, and cannot leave the watched ones out."""
