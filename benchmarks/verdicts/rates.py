@@ -124,7 +124,7 @@ class Rates:
             yield Release(old, new.damaged(damage(run, images)), images)
 
     def _traded(self, model: Model) -> Iterator[Release]:
-        """The baseline lacks about as many of the other faces as the candidate does of those of 32 px and over."""
+        """The baseline lacks as many of the smaller faces as the candidate does of those from 32 px on."""
         large = [np.diff(sample.faces[:, 1::2])[:, 0] >= 32 for sample in samples(self.set_name)]
         found = np.concatenate([model.score(CLEAN, image).found for image in range(len(large))])
         ratio = found[np.concatenate(large)].sum() / found[~np.concatenate(large)].sum()
@@ -159,7 +159,7 @@ def _tell(words: str, releases: Iterable[Release], *, quick: bool = False) -> No
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
-    parser.add_argument("--set", default="test", choices=["test", "fresh", "tuning"])
+    parser.add_argument("--set", default="test", choices=["test", "second", "fresh", "tuning"])
     parser.add_argument("parts", nargs="*")
     arguments = parser.parse_args()
     for part in arguments.parts or ["equal", "worse", "unlabelled", "not_retrained", "upgrades", "drift"]:

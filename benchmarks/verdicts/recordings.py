@@ -62,10 +62,17 @@ SETS = {
         DatasetConfig(name="wider-val", max_side=320),
         _YUNETS | _small(ASSETS / "retrains", [*_seeds(5), "no-colour-changes"], score=0.4),
     ),
-    "fresh": ModelSet(
+    "second": ModelSet(
         DatasetConfig(name="wider-val", max_side=320),
         _small(
             HERE / "models", [f"seed-{seed}" for seed in range(12, 17)] + ["no-colour-changes"], score=0.5
+        ),
+    ),
+    # No constant was chosen on these models.
+    "fresh": ModelSet(
+        DatasetConfig(name="wider-val", max_side=320),
+        _small(
+            HERE / "models", [f"seed-{seed}" for seed in range(17, 22)] + ["no-colour-changes"], score=0.5
         ),
     ),
     "test-640": ModelSet(

@@ -11,7 +11,7 @@ from ..evidence import DISPUTED, SURE, Difference, Side
 from ..evidence.groups import FEWEST_UNITS
 from ..results import Reason
 from .chance import chance_allowance
-from .margins import Margins, false_box_shares, margin_shares
+from .margins import Margins, clean_price, false_box_shares, margin_shares
 from .scopes import Extent, Scope
 
 DEVIATIONS: dict[Extent, float] = {"matrix": 2.3, "curve": 3.3, "level": 4}
@@ -93,7 +93,7 @@ class Allowance:
         floor = floor_of(scope, change)
         if change.metric.is_count and scope.distortion and not change.group:
             # A retrain's false boxes under a distortion are no loss up to the baseline's on clean images.
-            clean = self._side.evidence[scope.cases[0]].clean.get(change.metric.name, 0)
+            clean = clean_price(self._side, change)
             return max(floor, self._false_box_shares[scope.distortion] * (clean - change.before))
         return floor
 
@@ -127,9 +127,9 @@ def floor_of(scope: Scope, change: Difference) -> float:
     if change.metric.moves_in_steps:
         return _CURVE_FLOOR
     floor = min(_CURVE_FLOOR, _CURVE_FLOOR_SHARE * change.before)
-    if change.group == SURE:  # they are half of the faces
-        floor /= 2
-    return _MATRIX_FLOOR_SHARE * floor if scope.extent == "matrix" else floor
+    if scope.extent == "matrix":
+        return _MATRIX_FLOOR_SHARE * floor
+    return floor / 2 if change.group == SURE else floor  # they are half of the faces
 
 
 def _allowed(

@@ -35,7 +35,9 @@ class Checker:
         self.rules, self.side = rules, side
         self.allowance = Allowance(side, rules.margins)
         self.subjects = [Subject(metric) for metric in rules.metrics]
-        if FALSE_BOXES in rules.metrics:
+        if (
+            FALSE_BOXES in rules.metrics and not side.groups.disputes
+        ):  # else no image is known to have no face
             self.subjects.append(Subject(FALSE_BOXES, FACELESS))
 
     def of_curve(self) -> Iterator[Check]:

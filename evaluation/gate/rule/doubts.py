@@ -18,7 +18,7 @@ from .scopes import Scope, curve_scopes, matrix_scope
 
 _MOST_LEFT_OUT = 0.03
 """About the least loss that the gate would otherwise catch."""
-_MOST_MISSED, _MOST_MISSED_BY_A_RETRAIN = 0.15, 0.35
+_MOST_MISSED, _MOST_MISSED_BY_A_RETRAIN = 0.15, 0.45
 """Of the reference's clean boxes, without labels. Retrains share few of their false ones."""
 _MOST_SURE_MISSED = 0.1
 _LEAST_OVERLAP = 0.6

@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from ...config import Case
+from ...config.metrics import FALSE_BOXES
 from ..evidence import DISPUTED, SURE, Difference, Evidence, Side
 from ..records import Record
 from .scopes import Extent, Scope
@@ -22,6 +23,8 @@ _FALSE_BOXES_REPLACED = 0.1
 """A retrain drops far more of the old false boxes than this, and a lower threshold drops none."""
 _COMMON_TO_SURE_FACES = 0.4
 """What retrains differ by at every level is mostly their scores' scale, which costs borderline faces."""
+_FEWER_FALSE_BOXES = 0.35
+"""About the most by which two seeds differed. So many fewer double the margin that all levels share."""
 _FEWEST_FALSE_BOXES = 0.05
 """Per image. Below it, retrains' differences no longer shrink in proportion."""
 
@@ -60,7 +63,7 @@ class Margins(Record):
         steepness: dict[str, float] = defaultdict(float)
         for case in scope.cases:
             steepness[case.curve.distortion] += steepness_at(side.evidence[case]) / len(scope.cases)
-        parts = [share * self.common * (_COMMON_TO_SURE_FACES if change.group == SURE else 1)]
+        parts = [share * self.common * _common_weight(side, scope, change)]
         for distortion, weight in steepness.items():
             spread = self.spread_under(distortion)
             own = spread.level if scope.extent == "level" else spread.curve
@@ -82,11 +85,11 @@ DEFAULT_MARGINS = Margins(
         "box_blur": _USUAL,
         "gaussian_blur": _USUAL,
         "occlusion": _USUAL,
-        "uniform_noise": Spread(curve=0.04, level=0.08),
+        "uniform_noise": Spread(curve=0.035, level=0.08),
         "gaussian_noise": Spread(curve=0.08, level=0.12),
         "jpeg": _USUAL,
     },
-    factors={"area_iou": 1.1, "ap50": 1.1, "group": 1.3, "sure": 0.11, "disputed": 1.5},
+    factors={"area_iou": 1.1, "ap50": 1.1, "group": 1.3, "sure": 0.125, "disputed": 2.5},
     false_boxes={"matrix": 0.18, "curve": 0.25, "level": 0.5},
     landmarks={"matrix": 0.03, "curve": 0.04, "level": 0.05},
 )
@@ -97,6 +100,17 @@ def subject_of(change: Difference) -> str:
     if not change.group:
         return change.metric.name
     return {SURE: "sure", DISPUTED: "disputed"}.get(change.group, "group")
+
+
+def _common_weight(side: Side, scope: Scope, change: Difference) -> float:
+    """A training with lower scores loses false boxes too. One that has as many has not that excuse."""
+    if change.group == SURE:
+        return _COMMON_TO_SURE_FACES
+    mean = side.mean(scope.cases)
+    if not (before := mean.before.get(FALSE_BOXES)):
+        return 1
+    fewer = max(1 - mean.now[FALSE_BOXES] / before, 0)
+    return 1 + min(fewer / _FEWER_FALSE_BOXES, 1)
 
 
 def _clean_value(side: Side, scope: Scope, change: Difference) -> float:
@@ -115,10 +129,16 @@ def steepness_at(level: Evidence) -> float:
     return 2 * math.sqrt(kept * (1 - kept))
 
 
+def clean_price(side: Side, change: Difference) -> float:
+    """The reference's on clean images. Without labels, its disputed boxes stand for its false ones."""
+    price = next(iter(side.evidence.values())).clean.get(change.metric.name, 0)
+    if side.groups.disputes and change.metric.is_count:
+        return price + float(side.groups.disputes.only_before.mean())
+    return price
+
+
 def false_box_scale(side: Side, scope: Scope, change: Difference) -> float:
-    clean = side.evidence[scope.cases[0]].clean.get(change.metric.name, 0)
-    if scope.extent == "matrix" or change.group:
-        clean = 0
+    clean = 0 if scope.extent == "matrix" else clean_price(side, change)
     return max(change.before, clean, _FEWEST_FALSE_BOXES if change.metric.is_count else 0)
 
 
