@@ -4,6 +4,9 @@ PYTHON ?= python$(shell cat .python-version)
 MODEL_PYTHON ?= $(PYTHON)
 PYTEST = .venv/bin/pytest -n auto
 INSTALL = -m pip install --quiet --disable-pip-version-check
+# The tests that lean most on other libraries. They run again on the lowest versions and on the newest.
+WITH_LIBRARIES = tests/stored tests/properties tests/reference/test_label_cases.py tests/stories/test_cameras.py \
+  tests/unit/test_config.py tests/unit/test_datasets_video.py tests/unit/test_datasets_colours.py
 export ORT_DISABLE_TELEMETRY ?= 1
 
 # Where libGL is missing, as on many servers, the same OpenCV is installed without its windows.
@@ -30,10 +33,7 @@ test-mxnet: .venv/installed .venv-mxnet/installed
 test-environments: export FACEGATE_OTHER_WHEELS = 1
 test-environments: .venv/installed .venv-opencv5/installed .venv-lowest/installed
 	PYTHONPATH="$(CURDIR)/.venv-opencv5" $(PYTEST) tests/environments/test_opencv_5.py $(ARGS)
-	.venv-lowest/bin/pytest -n auto --dist worksteal tests/environments/test_other_onnxruntime.py tests/stored \
-	  tests/stories/test_gating.py tests/stories/test_neighbours.py tests/stories/test_report.py \
-	  tests/unit/test_config.py tests/unit/test_datasets_formats.py tests/unit/test_datasets_unlabelled.py \
-	  tests/unit/test_datasets_video.py tests/unit/test_datasets_colours.py tests/stories/test_cameras.py $(ARGS)
+	.venv-lowest/bin/pytest -n auto --dist worksteal tests/environments/test_other_onnxruntime.py $(WITH_LIBRARIES) $(ARGS)
 
 # What a user gets today: a wheel and no constraints. The environment is made anew, since "newest" moves.
 test-newest:
@@ -43,8 +43,7 @@ test-newest:
 	rm -rf build
 	$(call headless_if_needed,.venv-newest)
 	FACEGATE_OTHER_WHEELS=1 .venv-newest/bin/pytest -n auto --dist worksteal tests/environments/test_newest.py \
-	  tests/unit tests/properties tests/stored tests/reference/test_label_cases.py tests/stories/test_cameras.py \
-	  tests/stories/test_gating.py $(ARGS)
+	  $(WITH_LIBRARIES) $(ARGS)
 
 paper: .venv/installed
 	.venv/bin/facegate record --config benchmarks/paper/facegate.toml $(ARGS)

@@ -114,7 +114,7 @@ def test_a_broken_set_up(recorded, name, content, cause):
         ("return [[1, 2, 3, float('nan')]]", "returned NaN"),
         ("return [[1, 2, 3, 4, None]]", "returned NaN"),
         ("return [[1, 2, 3]]", "returned the wrong shape, (1, 3)"),
-        ("return [[], [], []]", "returned the wrong shape"),
+        ("return [[], [], [], []]", "returned the wrong shape"),
         ("return {'status': 'ok'}", "returned the wrong shape or type"),
         ("return 0", "returned the wrong shape"),
         ("return [[30, 30, 10, 10]]", "returned a box of negative size"),

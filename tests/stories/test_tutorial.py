@@ -15,13 +15,12 @@ PROGRAMS = Path(sys.executable).parent
 
 
 def lay_out(folder, assets):
-    """Fewer and smaller photographs than the page's, to save time."""
     shutil.copy(assets / "releases/yunet_n_dynamic_2022-12.onnx", folder / "old.onnx")
     shutil.copy(assets / "releases/yunet_n_dynamic_2023-01.onnx", folder / "new.onnx")
     (folder / "photos").mkdir()
     rows = ["image,x1,y1,x2,y2"]
     for number, sample in enumerate(
-        load_dataset(DatasetConfig(name="wider-val", sample=64, max_side=400)).samples
+        load_dataset(DatasetConfig(name="wider-val", sample=120, max_side=400)).samples
     ):
         cv2.imwrite(str(folder / f"photos/{number:03}.png"), sample.load()[..., ::-1])
         rows += [f"{number:03}.png,{','.join(map(str, face))}" for face in sample.faces.tolist()]
@@ -37,6 +36,9 @@ def test_from_a_first_comparison_to_an_accepted_regression(pytester, assets, mon
         program, *arguments = shlex.split(line, comments=True)
         result = pytester.run(shutil.which(program, path=PROGRAMS) or program, *arguments)
         assert result.ret == int("# exits with 1" in line), line
+        if arguments[0] == "init":
+            with (pytester.path / "facegate.toml").open("a") as config:
+                config.write('[distortions]\nuniform_noise = "default"\n')
         if result.ret:
             result.stdout.fnmatch_lines(["*uniform_noise*regressed*"])
     assert "Better on" in (pytester.path / "baselines/candidate/recording.md").read_text(encoding="utf-8")

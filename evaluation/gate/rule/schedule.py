@@ -6,7 +6,7 @@ Each curve is scheduled from its own evidence alone, so neither workers nor shar
 from collections.abc import Iterator, Mapping
 
 from ...config import Case
-from ..evidence import Side, Sides
+from ..evidence import SURE, Side, Sides
 from .allowance import Check
 from .checks import Checker
 from .doubts import too_few_images
@@ -16,7 +16,7 @@ from .scopes import curve_scopes
 from .tally import ONE_SIDED
 
 _FEWEST_FACES_TO_SHOW = 10
-_SURE = 3
+_CLEAR = 3
 """Standard errors, by which a sample has to lie inside or outside a limit to settle it."""
 
 
@@ -65,10 +65,10 @@ def _could_fail(check: Check) -> bool:
     if check.reason == "limit":
         if change.metric.is_price:  # one unseen image could have any number
             return True
-        return change.drop + _SURE * max(change.standard_error, 1 / len(change.shares)) > check.margin
+        return change.drop + _CLEAR * max(change.standard_error, 1 / len(change.shares)) > check.margin
     if check.failed:
         return True
-    if check.scope.extent == "curve" and change.metric.name == "recall" and not change.group:
+    if check.scope.extent == "curve" and change.metric.name == "recall" and change.group in ("", SURE):
         return change.drop + change.standard_error > check.margin
     return change.drop > max(check.margin, change.standard_error / 2) > 0
 
@@ -81,7 +81,7 @@ def _has_surely_failed(check: Check, side: Side, stages: Mapping[Case, int]) -> 
     change, lost = check.difference, sum(level.lost for level in side.evidence.values())
     if change.metric.name == "recall" and lost < _FEWEST_FACES_TO_SHOW:
         return False
-    return change.drop - _SURE * change.standard_error > check.allowed
+    return change.drop - _CLEAR * change.standard_error > check.allowed
 
 
 def _only_loses(side: Side) -> bool:
