@@ -2,7 +2,7 @@
 
 Run: python benchmarks/verdicts/points.py
 
-These are whole runs of the gate, on three levels of each standard distortion.
+These are whole runs of the gate, on three levels of each of four distortions.
 """
 
 import shutil
@@ -34,8 +34,8 @@ max_side = 320
 
 [distortions]
 brightness = [25, 40, 70]
-gaussian_noise = [0.001, 0.005, 0.01]
-gaussian_blur = [0.8, 1.6, 2.4]
+gaussian_noise = [0.0009, 0.0025, 0.0065]
+gaussian_blur = [0.4, 1, 2.3]
 jpeg = [10, 25, 50]
 """
 JITTERED = """

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from ..config import Case, Curve
 from ..config.metrics import metric_named
-from ..gate.evidence import DISPUTED
-from ..gate.outcome import main_findings
+from ..gate.evidence import DISPUTED, SURE
+from ..gate.outcome import main_findings, sure_loss
 from ..gate.results import Finding
 from .overview import Overview
 from .places import JUDGED_LEVELS, is_of_judged_levels
@@ -73,6 +73,8 @@ def _of_finding(overview: Overview, curve: Curve, finding: Finding) -> Reason:
     disputed = overview.releases[curve.detector].disputed
     if finding.group == DISPUTED and disputed:
         return Reason(f"of the disputed faces, it lacks {disputed[0]:,} and adds {disputed[1]:,}", curve)
+    if finding.group == SURE:
+        return Reason(f"it loses {sure_loss(finding):.1%} of the sure faces", curve, finding.metric)
     figure = metric_named(finding.metric).text
     text = f"{overview.wording.metric(finding.metric)} {figure(finding.baseline)} → {figure(finding.now)}"
     text += _at(overview, curve, finding.level)

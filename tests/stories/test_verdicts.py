@@ -241,4 +241,4 @@ def test_a_retrained_model_that_is_blind_on_a_few_images(project, release):
     misses = BY_SIZE + f"boxes = boxes[({NUMBER}) % 3 == {{}} :]"
     result = release(misses.format(0) + f"; boxes = boxes * ({NUMBER} > 3)", baseline=misses.format(1))
     assert result.verdict == "regressed"
-    assert "counting only the faces that a model is sure of" in result.message
+    assert "of the faces that a model is sure of" in result.message

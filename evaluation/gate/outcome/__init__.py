@@ -12,6 +12,7 @@ from .messages import (
     explanation_sentences,
     main_findings,
     margin_sentence,
+    sure_loss,
 )
 from .profiling import profile_of, survey_of
 from .ranking import rank
@@ -47,6 +48,7 @@ __all__ = [
     "sides_of",
     "speed_requirements",
     "stale_files",
+    "sure_loss",
     "survey_of",
     "unmet_speed",
     "worst_result",

@@ -46,7 +46,7 @@ class Wording(NamedTuple):
         if finding.group == DISPUTED:
             what = f"its share of the {DISPUTED}"
         elif finding.group == SURE:
-            what += f", counting only the {SURE},"
+            what += f" of the {SURE}"
         elif finding.group == FACELESS or finding.reason == "blind images":
             what += f" on {finding.group}"
         elif finding.group:
@@ -58,6 +58,9 @@ class Wording(NamedTuple):
         way = "rose" if finding.now > finding.baseline else "fell"
         place = self.place(finding.distortion, finding.level)
         start = "the anchor's " if finding.anchor else ""
+        if finding.group == SURE:
+            since = " since the anchor" if finding.anchor else ""
+            return f"{place}, it loses on balance about {sure_loss(finding):.1%} of the {SURE}{since}."
         figures = f"from {start}{text(finding.baseline)} to {text(finding.now)}"
         return f"{place}, {self.subject(finding)} {way} {figures}."
 
@@ -67,6 +70,11 @@ class MainFindings(NamedTuple):
     """Of all faces, the worst loss in each kind of metric."""
     groups: list[Finding]
     """The worst groups, each with its widest loss."""
+
+
+def sure_loss(finding: Finding) -> float:
+    """As a share of the sure faces, which are half of those that are found."""
+    return min(2 * (1 - finding.now / finding.baseline), 1) if finding.baseline else 0
 
 
 def paragraph(lines: Sequence[str]) -> str:

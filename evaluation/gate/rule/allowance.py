@@ -150,6 +150,8 @@ def _allowed(
 def _ceiling(scope: Scope, change: Difference) -> float | None:
     if change.metric.is_count or _is_of_a_group(change):
         return None
+    if change.metric.kind == "error" and len(change.shares) < FEWEST_UNITS:
+        return None  # the last few faces that a model finds can have any error
     # An add-on has no release test, which would call a larger drop on few images inconclusive.
     ceiling = LARGEST_DOUBT if scope.cases[0].curve.addon else _CEILING
     if scope.distortion == "clean" and change.metric.kind == "score" and change.before > 0:
