@@ -31,6 +31,14 @@ def reference():
     return _outside_folder("FACEGATE_REFERENCE")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _one_font_list(tmp_path_factory):
+    """pytester gives each test a new home, in which matplotlib would list the fonts anew."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MPLCONFIGDIR", str(tmp_path_factory.mktemp("matplotlib")))
+        yield
+
+
 @pytest.fixture(autouse=True)
 def _own_cache(request, monkeypatch, tmp_path_factory):
     """Give each test an empty cache. The gate itself uses the real one."""

@@ -59,9 +59,10 @@ def close_up_motion(size: Size, percent: float, faces: np.ndarray) -> Motion:
     faces = faces[(faces[:, 2:] > faces[:, :2]).all(axis=1)]
     if not len(faces) or not percent:
         return Motion(np.eye(2), np.zeros(2, int), size)
-    face = faces[(faces[:, 3] - faces[:, 1]).argmax()]
-    first, last = np.floor(face[:2]), np.ceil(face[2:])
+    face: np.ndarray = faces[(faces[:, 3] - faces[:, 1]).argmax()]
+    first, last, whole = np.floor(face[:2]), np.ceil(face[2:]), np.array(size, float)
     share = min(100 * float(face[3] - face[1]) / size[1] / percent, 1)
-    sides = np.maximum(np.rint(np.multiply(size, share)), last - first)
-    corner = np.floor((first + last - sides) / 2).clip(0, size - sides)
+    sides: np.ndarray = np.maximum(np.rint(whole * share), last - first)
+    centred: np.ndarray = np.floor((first + last - sides) / 2)
+    corner = centred.clip(0, whole - sides)
     return Motion(np.eye(2), -corner.astype(int), (int(sides[0]), int(sides[1])), crops=True)

@@ -1,7 +1,9 @@
 """A small project, as a user would have it: green squares for faces, and a model that finds them."""
 
 import json
+from functools import partial
 
+import jinja2
 import numpy as np
 import pytest
 import scipy.special  # noqa: F401
@@ -9,10 +11,9 @@ from PIL import Image
 
 # pytester forgets the modules that an in-process run imports, and extension modules cannot load twice.
 import facegate.evaluation.plugin.controller
-import facegate.evaluation.plugin.suite
-import facegate.evaluation.report.outputs
-import facegate.evaluation.report.page  # noqa: F401
+import facegate.evaluation.plugin.suite  # noqa: F401
 from facegate.evaluation.cli import main
+from facegate.evaluation.report import outputs, page
 
 MODEL = """
 import os, sys, time
@@ -103,6 +104,24 @@ class Project:
         assert "evaluation/gate" not in output
         assert "## facegate: Failed" in (self.path / "facegate-report/summary.md").read_text(encoding="utf-8")
         return result
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _nothing_is_drawn_twice(tmp_path_factory):
+    """The stories write hundreds of reports, most with the same figures and all with the same templates."""
+    drawn, draw = {}, outputs.draw
+
+    def draw_once(figure, styles):
+        key = repr((figure, styles))
+        if key not in drawn:
+            drawn[key] = draw(figure, styles)
+        return drawn[key]
+
+    compiled = jinja2.FileSystemBytecodeCache(str(tmp_path_factory.mktemp("templates")))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(outputs, "draw", draw_once)
+        patch.setattr(page, "Environment", partial(jinja2.Environment, bytecode_cache=compiled))
+        yield
 
 
 @pytest.fixture
