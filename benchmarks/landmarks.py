@@ -5,13 +5,19 @@ Needs FACEGATE_ASSETS, with `wider/wider_face_split/train_landmarks.txt` and the
 
 import os
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from facegate.detectors import detector_class
 from facegate.detectors.boxes import points_of
+from facegate.evaluation.chart import Figure
 from facegate.evaluation.datasets import DatasetConfig, load_dataset
+from facegate.evaluation.gate.run import run_gate
 from facegate.evaluation.metrics import landmark_errors, score_image
+from facegate.evaluation.report.figures import sensitivity_figure
+from facegate.evaluation.report.outputs import draw_all
+from facegate.evaluation.report.overview import Overview
 
 ASSETS = Path(os.environ["FACEGATE_ASSETS"])
 MODELS = {
@@ -26,6 +32,22 @@ MODELS = {
     "`onnx`: a small network in Ultralytics' layout": ("onnx", "retrains/seed-1.onnx"),
 }
 LARGE_ERROR = 0.1
+CURVES = f"""
+[dataset]
+labels = '{ASSETS}/wider/wider_face_split/train_landmarks.txt'
+images = '{ASSETS}/wider/WIDER_train/images'
+sample = 60
+max_side = 400
+
+[detectors]
+yunet.kind = "yunet"
+scrfd = {{kind = "scrfd", weights = '{ASSETS}/scrfd/scrfd_500m_kps.onnx'}}
+retinaface.kind = "retinaface"
+
+[distortions]
+uniform_noise = [0, 12, 24, 36, 48, 60]
+gaussian_blur = [0.4, 1, 2.3, 3.6, 4.5, 6]
+"""
 
 
 def main() -> None:
@@ -57,5 +79,22 @@ def main() -> None:
         print(f"| {name} | {len(found)} | {figures} |")
 
 
+def plot() -> None:
+    """The gate's own curves of landmark_error, side by side."""
+    with TemporaryDirectory() as folder:
+        config = Path(folder, "facegate.toml")
+        config.write_text(CURVES)
+        overview = Overview(run_gate(config, update=True))
+    panels = [
+        panel
+        for name in overview.plotted
+        for panel in sensitivity_figure(overview, name).panels
+        if panel.y_label == "landmark error"
+    ]
+    drawings = draw_all([Figure("landmarks", "Landmark error under noise and blur", panels)])
+    (Path(__file__).parents[1] / "docs/images/landmarks.png").write_bytes(drawings["landmarks"].png)
+
+
 if __name__ == "__main__":
     main()
+    plot()

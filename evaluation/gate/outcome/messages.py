@@ -126,7 +126,7 @@ def main_findings(findings: Sequence[Finding]) -> MainFindings:
     def weight(finding: Finding) -> tuple[bool, bool, bool, bool, float]:
         """A mean goes before a level, recall before the rest, and for a group the whole matrix first."""
         overall = finding.distortion is None
-        widest = overall if finding.group else not overall
+        widest = overall if finding.group not in ("", SURE) else not overall
         size = abs(finding.baseline - finding.now)
         return not finding.anchor, finding.level is None, finding.metric == "recall", widest, size
 
