@@ -88,6 +88,7 @@ DEFAULT_MARGINS = Margins(
         "uniform_noise": Spread(curve=0.035, level=0.08),
         "gaussian_noise": Spread(curve=0.08, level=0.12),
         "jpeg": _USUAL,
+        "close_up": Spread(curve=0.15, level=0.2),  # from three seeds, which were trained on smaller faces
     },
     factors={"area_iou": 1.1, "ap50": 1.1, "group": 1.3, "sure": 0.125, "disputed": 2.5},
     false_boxes={"matrix": 0.18, "curve": 0.25, "level": 0.5},
