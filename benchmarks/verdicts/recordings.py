@@ -65,14 +65,14 @@ SETS = {
     "second": ModelSet(
         DatasetConfig(name="wider-val", max_side=320),
         _small(
-            HERE / "models", [f"seed-{seed}" for seed in range(12, 17)] + ["no-colour-changes"], score=0.5
+            HERE / "models", [f"seed-{seed}" for seed in range(12, 22)] + ["no-colour-changes"], score=0.5
         ),
     ),
     # No constant was chosen on these models.
     "fresh": ModelSet(
         DatasetConfig(name="wider-val", max_side=320),
         _small(
-            HERE / "models", [f"seed-{seed}" for seed in range(17, 22)] + ["no-colour-changes"], score=0.5
+            HERE / "models", [f"seed-{seed}" for seed in range(22, 27)] + ["no-colour-changes"], score=0.5
         ),
     ),
     "test-640": ModelSet(

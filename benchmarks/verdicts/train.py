@@ -2,8 +2,8 @@
 
 Run: python benchmarks/verdicts/train.py [NAME...]
 
-Seeds of one recipe are equally good, and differ as real retrains do. Seeds up to 16 are for choosing the
-constants, and 17 to 21 for checking them. Three other recipes are worse.
+Seeds of one recipe are equally good, and differ as real retrains do. Seeds up to 21 are for choosing the
+constants, and 22 to 26 for checking them. Three other recipes are worse.
 Each network has about 100,000 parameters, and is written to models/ as an ONNX file in Ultralytics' layout.
 They see only the photographs of WIDER FACE's training set that tuning-photographs.txt does not list.
 """
@@ -38,7 +38,7 @@ class Recipe:
     share_of_photographs: float = 1
 
 
-RECIPES = {f"seed-{seed}": Recipe(seed) for seed in [*range(1, 9), *range(12, 22)]} | {
+RECIPES = {f"seed-{seed}": Recipe(seed) for seed in [*range(1, 9), *range(12, 27)]} | {
     "no-colour-changes": Recipe(9, changes_colour=False),
     "short-training": Recipe(10, steps=400),
     "few-photographs": Recipe(11, steps=1500, share_of_photographs=0.15),

@@ -160,6 +160,8 @@ def _ceiling(scope: Scope, change: Difference) -> float | None:
 
 
 def deviations_of(scope: Scope, change: Difference) -> float:
+    if change.group == SURE:  # they are lost seldom and in crowds, so the matrix is no steadier than a curve
+        return DEVIATIONS["curve"]
     return (GROUP_DEVIATIONS if _is_of_a_group(change) else DEVIATIONS)[scope.extent]
 
 

@@ -20,7 +20,8 @@ _MOST_LEFT_OUT = 0.03
 """About the least loss that the gate would otherwise catch."""
 _MOST_MISSED, _MOST_MISSED_BY_A_RETRAIN = 0.15, 0.45
 """Of the reference's clean boxes, without labels. Retrains share few of their false ones."""
-_MOST_SURE_MISSED = 0.1
+_MOST_SURE_MISSED, _MOST_SURE_MISSED_BY_A_RETRAIN = 0.1, 0.18
+"""Of the better half of them. Seeds missed up to 0.14, and with a quarter of junk at least 0.26."""
 _LEAST_OVERLAP = 0.6
 """A box that is shifted by a quarter of its width has this IoU with its old self."""
 _MOST_APART, _MOST_APART_IN_A_RETRAIN = 0.02, 0.15
@@ -109,7 +110,8 @@ def _too_little_agreement(checker: Checker) -> Iterator[Doubt]:
     missed = disputes.only_before.sum() / boxes if agreed else 1.0
     retrained = max(checker.allowance.shares.values())
     most_missed = _MOST_MISSED + retrained * (_MOST_MISSED_BY_A_RETRAIN - _MOST_MISSED)
-    if missed > most_missed or disputes.sure_missed > max(_MOST_SURE_MISSED * disputes.sure, 2):
+    most_sure = _MOST_SURE_MISSED + retrained * (_MOST_SURE_MISSED_BY_A_RETRAIN - _MOST_SURE_MISSED)
+    if missed > most_missed or disputes.sure_missed > max(most_sure * disputes.sure, 2):
         yield _of_clean_images("missed", missed)
     elif disputes.only_now.sum() > boxes:
         yield _of_clean_images("added", disputes.only_now.sum() / boxes)

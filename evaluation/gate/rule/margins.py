@@ -124,10 +124,15 @@ def _clean_value(side: Side, scope: Scope, change: Difference) -> float:
 
 def steepness_at(level: Evidence) -> float:
     """From 0 to 1. Retrains differ most where a distortion costs half of the faces."""
-    if not level.clean.get("recall"):
-        return 0
-    kept = min(max(level.before["recall"] / level.clean["recall"], 0), 1)
+    kept = _kept_at(level)
     return 2 * math.sqrt(kept * (1 - kept))
+
+
+def _kept_at(level: Evidence) -> float:
+    """The share of its clean recall that the reference keeps."""
+    if not level.clean.get("recall"):
+        return 1
+    return min(max(level.before["recall"] / level.clean["recall"], 0), 1)
 
 
 def clean_price(side: Side, change: Difference) -> float:
@@ -139,8 +144,12 @@ def clean_price(side: Side, change: Difference) -> float:
 
 
 def false_box_scale(side: Side, scope: Scope, change: Difference) -> float:
-    clean = 0 if scope.extent == "matrix" else clean_price(side, change)
-    return max(change.before, clean, _FEWEST_FALSE_BOXES if change.metric.is_count else 0)
+    """Twice as large past the breaking point, where one training sees faces in the noise and another none."""
+    least = _FEWEST_FALSE_BOXES if change.metric.is_count else 0
+    if scope.extent == "matrix":
+        return max(change.before, least)
+    broken = fmean(_kept_at(side.evidence[case]) < 0.5 for case in scope.cases)
+    return (1 + broken) * max(change.before, clean_price(side, change), least)
 
 
 def share_gained(side: Side, cases: Sequence[Case], *, reverse: bool = False) -> float:
