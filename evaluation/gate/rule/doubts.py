@@ -108,9 +108,8 @@ def _too_little_agreement(checker: Checker) -> Iterator[Doubt]:
     agreed = side.groups.faces_per_image[side.mean(side.curves["clean"]).compared].sum()
     boxes = agreed + disputes.only_before.sum()
     missed = disputes.only_before.sum() / boxes if agreed else 1.0
-    retrained = max(checker.allowance.shares.values())
-    most_missed = _MOST_MISSED + retrained * (_MOST_MISSED_BY_A_RETRAIN - _MOST_MISSED)
-    most_sure = _MOST_SURE_MISSED + retrained * (_MOST_SURE_MISSED_BY_A_RETRAIN - _MOST_SURE_MISSED)
+    most_missed = _as_retrained(checker, _MOST_MISSED, _MOST_MISSED_BY_A_RETRAIN)
+    most_sure = _as_retrained(checker, _MOST_SURE_MISSED, _MOST_SURE_MISSED_BY_A_RETRAIN)
     if missed > most_missed or disputes.sure_missed > max(most_sure * disputes.sure, 2):
         yield _of_clean_images("missed", missed)
     elif disputes.only_now.sum() > boxes:
@@ -122,14 +121,18 @@ def _too_little_agreement(checker: Checker) -> Iterator[Doubt]:
 def _points_apart(checker: Checker) -> Iterator[Doubt]:
     """Points that are always wrong in one way move no more under a distortion than right ones do."""
     gaps = [level.point_gap for level in checker.side.evidence.values() if level.point_gap]
-    retrained = max(checker.allowance.shares.values())
     if any(len(set(gap.counts)) > 1 for gap in gaps):
         yield _of_clean_images("other points", 1)
         return
+    most_apart = _as_retrained(checker, _MOST_APART, _MOST_APART_IN_A_RETRAIN)
     for gap in gaps:
-        most_apart = _MOST_APART + retrained * (_MOST_APART_IN_A_RETRAIN - _MOST_APART)
         if gap.distance > most_apart or gap.shift > _MOST_SHIFTED:
             yield _of_clean_images("points apart", gap.distance)
+
+
+def _as_retrained(checker: Checker, usual: float, of_a_retrain: float) -> float:
+    """Between the two limits, by the largest share of a retrain's margin that the candidate has earned."""
+    return usual + max(checker.allowance.shares.values()) * (of_a_retrain - usual)
 
 
 def _is_gated(checker: Checker, metric: str) -> bool:

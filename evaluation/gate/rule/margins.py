@@ -17,6 +17,8 @@ from .scopes import Extent, Scope
 Deviation = Annotated[float, Field(ge=0)]
 """The standard deviation of two retrains' difference, beyond what the choice of images explains."""
 
+SURVIVES = 0.5
+"""A level is past the breaking point where the reference keeps less of its clean recall, as in the report."""
 _RETRAINED = 0.04
 """Seeds of one recipe each find over 10% of faces that another misses, and fewer where they are weaker."""
 _FALSE_BOXES_REPLACED = 0.1
@@ -148,7 +150,7 @@ def false_box_scale(side: Side, scope: Scope, change: Difference) -> float:
     least = _FEWEST_FALSE_BOXES if change.metric.is_count else 0
     if scope.extent == "matrix":
         return max(change.before, least)
-    broken = fmean(_kept_at(side.evidence[case]) < 0.5 for case in scope.cases)
+    broken = fmean(_kept_at(side.evidence[case]) < SURVIVES for case in scope.cases)
     return (1 + broken) * max(change.before, clean_price(side, change), least)
 
 

@@ -8,13 +8,11 @@ from ...config.gate import Tolerances
 from ...config.metrics import FALSE_BOXES, metric_named
 from ..evidence import FACELESS, SURE, Evidence
 from ..records import Record
-from .margins import DEFAULT_MARGINS, Margins
+from .margins import DEFAULT_MARGINS, SURVIVES, Margins
 
 Tolerance = Literal["auto", "watch"] | float | None
 """None where nothing is gated."""
-_SURVIVES = 0.5
-"""A level is past the breaking point where the reference keeps less of its clean recall, as in the report."""
-_SURE_FACES_SURVIVE = _SURVIVES / 2
+_SURE_FACES_SURVIVE = SURVIVES / 2
 """The faces that it is sure of are the better half, and the last to go."""
 
 
@@ -65,7 +63,7 @@ class Rules(Record):
         """Whether the reference works at this level, or else the user has listed it."""
         if case.curve.distortion not in self.ladders or not evidence.clean:
             return True
-        least = _SURE_FACES_SURVIVE if group == SURE else _SURVIVES
+        least = _SURE_FACES_SURVIVE if group == SURE else SURVIVES
         return evidence.before["recall"] >= least * evidence.clean["recall"]
 
     def _watches_a_part(self, case: Case) -> bool:
