@@ -68,12 +68,17 @@ SETS = {
             HERE / "models", [f"seed-{seed}" for seed in range(12, 22)] + ["no-colour-changes"], score=0.5
         ),
     ),
-    # No constant was chosen on these models.
+    # No constant was chosen on these models, or on these photographs.
     "fresh": ModelSet(
-        DatasetConfig(name="wider-val", max_side=320),
-        _small(
-            HERE / "models", [f"seed-{seed}" for seed in range(22, 27)] + ["no-colour-changes"], score=0.5
-        ),
+        DatasetConfig(name="wider-train", only=HERE / "fresh-photographs.txt", max_side=320),
+        _small(HERE / "models", [f"seed-{seed}" for seed in range(22, 27)], score=0.5)
+        | {
+            "no-colour-changes": {
+                "weights": HERE / "models/fresh-no-colour-changes.onnx",
+                "score": 0.5,
+                "nms": 0.4,
+            }
+        },
     ),
     "test-640": ModelSet(
         DatasetConfig(name="wider-val", only=HERE / "photographs.txt", max_side=640),

@@ -5,11 +5,12 @@ Run: python benchmarks/verdicts/train.py [NAME...]
 Seeds of one recipe are equally good, and differ as real retrains do. Seeds up to 21 are for choosing the
 constants, and 22 to 26 for checking them. Three other recipes are worse.
 Each network has about 100,000 parameters, and is written to models/ as an ONNX file in Ultralytics' layout.
-They see only the photographs of WIDER FACE's training set that tuning-photographs.txt does not list.
+No network sees the photographs that it is judged on.
 """
 
 import sys
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import cv2
@@ -31,14 +32,30 @@ DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
 
 @dataclass(frozen=True)
+class Pool:
+    """The photographs to train on."""
+
+    datasets: tuple[str, ...]
+    held_out: str
+
+
+TUNING = Pool(("wider-train",), held_out="tuning-photographs.txt")
+FRESH = Pool(("wider-train", "wider-val"), held_out="fresh-photographs.txt")
+
+
+@dataclass(frozen=True)
 class Recipe:
     seed: int
+    pool: Pool = TUNING
     steps: int = 3000
     changes_colour: bool = True
     share_of_photographs: float = 1
 
 
-RECIPES = {f"seed-{seed}": Recipe(seed) for seed in [*range(1, 9), *range(12, 27)]} | {
+RECIPES = {
+    **{f"seed-{seed}": Recipe(seed) for seed in [*range(1, 9), *range(12, 22)]},
+    **{f"seed-{seed}": Recipe(seed, FRESH) for seed in range(22, 27)},
+    "fresh-no-colour-changes": Recipe(27, FRESH, changes_colour=False),
     "no-colour-changes": Recipe(9, changes_colour=False),
     "short-training": Recipe(10, steps=400),
     "few-photographs": Recipe(11, steps=1500, share_of_photographs=0.15),
@@ -52,10 +69,12 @@ class Photograph:
     faces: np.ndarray
 
 
-def photographs() -> list[Photograph]:
-    held_out = set((HERE / "tuning-photographs.txt").read_text().split())
+@cache
+def photographs(pool: Pool) -> list[Photograph]:
+    held_out = set((HERE / pool.held_out).read_text().split())
+    datasets = [load_dataset(DatasetConfig(name=name, max_side=800)) for name in pool.datasets]
     found = []
-    for sample in load_dataset(DatasetConfig(name="wider-train", max_side=800)).samples:
+    for sample in (sample for dataset in datasets for sample in dataset.samples):
         if sample.name in held_out or not len(sample.faces):
             continue
         pyramid = [sample.load()]
@@ -162,10 +181,10 @@ def loss(output: Tensor, wanted: Tensor) -> Tensor:
     return (scores + centres + sizes) / max(len(labels), 1)
 
 
-def train(recipe: Recipe, pool: list[Photograph]) -> Network:
+def train(recipe: Recipe) -> Network:
     torch.manual_seed(recipe.seed)
     rng = np.random.default_rng(recipe.seed)
-    pool = pool[:: round(1 / recipe.share_of_photographs)]
+    pool = photographs(recipe.pool)[:: round(1 / recipe.share_of_photographs)]
     network = Network().to(DEVICE, memory_format=torch.channels_last)
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 8e-3, total_steps=recipe.steps, pct_start=0.1)
@@ -194,12 +213,11 @@ def export(network: Network, path: Path) -> None:
 def main(names: list[str]) -> None:
     torch.set_num_threads(1)
     cv2.setNumThreads(1)
-    pool = photographs()
     (HERE / "models").mkdir(exist_ok=True)
     for name in names:
         path = HERE / "models" / f"{name}.onnx"
         if not path.exists():
-            export(train(RECIPES[name], pool), path)
+            export(train(RECIPES[name]), path)
             print(f"Trained {name}", flush=True)
 
 
