@@ -33,6 +33,20 @@ def trivial(image: np.ndarray, seconds: float = 0) -> list[list[float]]:
     return [[0, 0, image.shape[1] / 2, image.shape[0] / 2]]
 
 
+class Device:
+    """It sleeps 3 ms per image, and writes down when it was loaded and when it was busy."""
+
+    def __init__(self) -> None:
+        self._log = Path("device.log").open("a", buffering=1)  # noqa: SIM115
+        print("loaded", file=self._log)
+
+    def __call__(self, images: list[np.ndarray] | np.ndarray) -> list:
+        batch, start = images if isinstance(images, list) else [images], time.monotonic()
+        time.sleep(0.003 * len(batch))
+        print(start, time.monotonic(), len(batch), file=self._log)
+        return list(map(trivial, batch)) if batch is images else trivial(batch[0])
+
+
 class Replay:
     """Gives back each image's labels in turn, but a false box in their place on every fifth image."""
 

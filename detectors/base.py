@@ -1,7 +1,7 @@
 """What every detector adapter provides."""
 
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
@@ -16,6 +16,10 @@ type Image = NDArray[np.uint8]
 
 type Detect = Callable[[Image], np.ndarray]
 """Returns rows that start with x1, y1, x2, y2, score, in pixels. Width is x2 − x1."""
+
+type DetectBatch = Callable[[Sequence[Image]], list[np.ndarray]]
+
+Batch = Annotated[int, Field(ge=1, le=1024)]
 
 
 def _beside_config(path: Path, info: ValidationInfo) -> Path:
@@ -38,9 +42,27 @@ class Detector(Settings):
     terms: ClassVar[str] = ""
     """Limits on the use of this kind's published weights, to be shown to the user. Empty if none."""
 
+    copies: Annotated[int, Field(ge=1, le=256)] | None = None
+    """How many loaded models the workers of a machine share."""
+
+    def shared_copies(self) -> int | None:
+        """None if each worker loads its own."""
+        return self.copies or (1 if self.suits_a_device() else None)
+
+    def suits_a_device(self) -> bool:
+        """Whether its parameters show that it runs on one, such as a GPU."""
+        return False
+
+    def batch_size(self) -> int:
+        return 1
+
     def parameters(self) -> dict[str, Any]:
         """As a baseline records them."""
-        return self.model_dump()
+        return self.model_dump(exclude={"copies"})
+
+    def cache_parameters(self) -> dict[str, Any]:
+        """Without those that only change how its arithmetic is rounded."""
+        return {name: value for name, value in self.parameters().items() if name != "batch"}
 
     def weight_files(self) -> list[Path]:
         """The files that the result depends on, fetched if need be. Their bytes identify the model."""
@@ -54,6 +76,11 @@ class Detector(Settings):
         """Build the model, for (N, 5) rows. `threads` limits its runtime's own pool, unless it is None."""
         detect = self.load_with_points(threads)
         return lambda image: np.ascontiguousarray(detect(image)[:, :5])
+
+    def load_for_batches(self, threads: int | None = None) -> DetectBatch:
+        """As `load_with_points`, for up to `batch_size` images at a time."""
+        detect = self.load_with_points(threads)
+        return lambda images: [detect(image) for image in images]
 
     @abstractmethod
     def load_with_points(self, threads: int | None = None) -> Detect:

@@ -1,12 +1,14 @@
 """Any ONNX file of a known family, which is told by its outputs."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
+import numpy as np
 from pydantic import Field
 
-from .base import ConfigPath, Detect, DetectorError
+from .base import Batch, ConfigPath, Detect, DetectBatch, DetectorError
 from .onnx import retinaface, scrfd, ultraface, ultralytics, yolov5_face, yunet
+from .onnx.batches import in_batches
 from .onnx.family import Family, Options
 from .onnx.framing import Size
 from .onnx.model import Model
@@ -37,6 +39,16 @@ class OnnxFile(OnnxDetector):
     input_size: _Side | _WidthAndHeight | None = None
     face_class: str | int | None = None
     """The name or number of the face's class, in an export with several."""
+    batch: Batch | None = None
+
+    def parameters(self) -> dict[str, Any]:
+        return super().parameters() if self.batch else self.model_dump(exclude={"copies", "batch"})
+
+    def suits_a_device(self) -> bool:
+        return self.batch is not None or super().suits_a_device()
+
+    def batch_size(self) -> int:
+        return self.batch or 1
 
     def weight_files(self) -> list[Path]:
         return [existing(self.weights)]
@@ -60,7 +72,19 @@ class OnnxFile(OnnxDetector):
             family = _family(model)
             if self.face_class is not None and not family.has_classes:
                 raise DetectorError(f"`face_class` does not apply to {path}, whose family is {family.name}.")
+            if self.batch_size() > 1 and model.inputs[0].shape[0] is not None:
+                raise DetectorError(
+                    f"{path} has a fixed batch size. Export it with a free one, or leave `batch` out."
+                )
             return family.load(model, self._options(family))
+
+    def load_for_batches(self, threads: int | None = None) -> DetectBatch:
+        if self.batch_size() == 1:
+            return super().load_for_batches(threads)
+        detect = in_batches(self.load_with_points(threads), self.batch_size())
+        with reading(self.weights, "an ONNX model that takes batches"):
+            detect([np.zeros((64, 64, 3), np.uint8)] * 2)
+        return detect
 
     def _options(self, family: Family) -> Options:
         return Options(
@@ -68,6 +92,7 @@ class OnnxFile(OnnxDetector):
             nms=family.nms if self.nms is None else self.nms,
             input_size=self._size(),
             face_class=self.face_class,
+            batched=self.batch_size() > 1,
         )
 
     def _size(self) -> Size | None:

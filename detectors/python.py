@@ -10,11 +10,9 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import AfterValidator, Field, PrivateAttr
 
-from .base import Detect, Detector, DetectorError, Image
+from .base import Batch, Detect, Detector, DetectorError, Image
 from .guest.layouts import Layout
 from .guest.model import Recipe, UserModel
-
-MAX_BATCH = 1024
 
 
 def _check_call(call: str) -> str:
@@ -37,7 +35,7 @@ class Python(Detector):
     normalized: bool = False
     """Whether coordinates are fractions of the image's sides."""
     score_column: int | None = None
-    batch: Annotated[int, Field(ge=1, le=MAX_BATCH)] | None = None
+    batch: Batch | None = None
     """If set, it takes a list of up to so many images, and returns a list."""
     python: str | None = None
     """The interpreter that runs it. By default, facegate's own."""
@@ -49,7 +47,13 @@ class Python(Detector):
     def parameters(self) -> dict[str, Any]:
         """Where the interpreter lies is no part of the model. Its libraries are recorded by themselves."""
         unset = {name for name in ("score_column", "batch") if getattr(self, name) is None}
-        return self.model_dump(exclude={"python", *unset})
+        return self.model_dump(exclude={"python", "copies", *unset})
+
+    def suits_a_device(self) -> bool:
+        return self.batch is not None
+
+    def batch_size(self) -> int:
+        return self.batch or 1
 
     def weight_files(self) -> list[Path]:
         found = []

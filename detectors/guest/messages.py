@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import IO, Any
 
 import numpy as np
+
+Message = tuple[dict[str, Any], list[np.ndarray]]
 
 
 def send(pipe: IO[bytes], message: dict[str, Any], arrays: Sequence[np.ndarray] = ()) -> None:
@@ -18,7 +20,7 @@ def send(pipe: IO[bytes], message: dict[str, Any], arrays: Sequence[np.ndarray] 
     pipe.flush()
 
 
-def receive(pipe: IO[bytes]) -> tuple[dict[str, Any], list[np.ndarray]]:
+def receive(pipe: IO[bytes]) -> Message:
     line = pipe.readline()
     if not line.endswith(b"\n"):
         raise EOFError
@@ -28,3 +30,11 @@ def receive(pipe: IO[bytes]) -> tuple[dict[str, Any], list[np.ndarray]]:
         if array.size and pipe.readinto(array.data) != array.nbytes:  # pyright: ignore[reportAttributeAccessIssue]
             raise EOFError
     return message, arrays
+
+
+def receive_all(pipe: IO[bytes]) -> Iterator[Message]:
+    try:
+        while True:
+            yield receive(pipe)
+    except EOFError:
+        return

@@ -16,6 +16,7 @@ class Options:
     nms: float
     input_size: Size | None
     face_class: str | int | None
+    batched: bool
 
 
 @dataclass(frozen=True)

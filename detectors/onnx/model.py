@@ -1,5 +1,6 @@
-"""An ONNX file that takes one image: what it declares, and what it gives."""
+"""An ONNX file that takes images: what it declares, and what it gives."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -7,11 +8,9 @@ from typing import Any, Self
 import numpy as np
 
 from ..base import DetectorError
+from .batches import Outputs, run_with_others
 from .framing import Size
-from .session import Session
-
-type Outputs = dict[str, np.ndarray]
-"""Float32 arrays by name, in the file's order."""
+from .session import Provider, Session
 
 _FLOAT_TYPES = {"float": np.float32, "float16": np.float16}
 _COARSEST_SCORE_STEP = 0.1
@@ -48,7 +47,7 @@ class Tensor:
 class Model:
     """`content` is the file at `path`, or a rewrite of it."""
 
-    def __init__(self, content: bytes, path: Path, providers: list[str], threads: int | None) -> None:
+    def __init__(self, content: bytes, path: Path, providers: list[Provider], threads: int | None) -> None:
         from .quantisation import output_steps
 
         self.path = path
@@ -59,6 +58,7 @@ class Model:
         self.outputs = [Tensor.declared(argument) for argument in self._session.get_outputs()]
         self.metadata = self._session.metadata()
         self._steps = output_steps(content)
+        self._has_taken_a_batch = False
         if len(self.inputs) != 1 or not self.inputs[0].may_be(1, 3, None, None):
             raise self.unsupported("It does not take just one image, as [1, 3, height, width].")
         if any(tensor.element_type not in _FLOAT_TYPES for tensor in self.inputs + self.outputs):
@@ -83,7 +83,40 @@ class Model:
             )
         return fixed or configured
 
-    def run(self, batch: np.ndarray) -> Outputs:
+    def run(self, planes: np.ndarray) -> Outputs:
+        """Of one image, as [1, 3, height, width]."""
+        return run_with_others(self._run_together, planes)
+
+    def _run_together(self, inputs: Sequence[np.ndarray]) -> list[Outputs]:
+        if len(inputs) == 1:
+            return [self._run(inputs[0])]
+        if not self._has_taken_a_batch:
+            self._confirm_batches(inputs[0].shape)
+            self._has_taken_a_batch = True
+        return self._run_batch(inputs)
+
+    def _run_batch(self, inputs: Sequence[np.ndarray]) -> list[Outputs]:
+        outputs = self._run(np.concatenate(inputs))
+        parts = {name: np.array_split(array, len(inputs)) for name, array in outputs.items()}
+        return [{name: parts[name][place] for name in parts} for place in range(len(inputs))]
+
+    def _confirm_batches(self, shape: tuple[int, ...]) -> None:
+        """Some exports declare a free batch size, and then mix the images' rows."""
+        one, second, third = np.random.default_rng(0).random((3, *shape), np.float32)
+        alone, first, last = (
+            self._run(one),
+            self._run_batch([one, second])[0],
+            self._run_batch([third, one])[1],
+        )
+        for name, array in alone.items():
+            fits = array.shape == first[name].shape == last[name].shape
+            if not fits or not np.allclose(first[name], last[name], rtol=1e-2, atol=1e-3):
+                raise DetectorError(
+                    f"{self.path} does not keep the images of a batch apart in its output {name}. "
+                    "Leave `batch` out, or export it again."
+                )
+
+    def _run(self, batch: np.ndarray) -> Outputs:
         [image] = self.inputs
         fed = batch.astype(_FLOAT_TYPES[image.element_type], copy=False)
         arrays = self._session.run(None, {image.name: fed})

@@ -5,9 +5,10 @@ import numpy as np
 from ..base import Detect, DetectorError, Image
 from ..boxes import as_rows, decode, decode_points, nms, ranked
 from ..pixels import at_least, planes
+from .batches import Outputs
 from .family import Family, Options
 from .framing import Size, letterbox
-from .model import Model, Outputs
+from .model import Model
 
 _STRIDES = (8, 16, 32)
 _VALUES_PER_CELL = {"cls": 1, "obj": 1, "bbox": 4}
@@ -62,7 +63,7 @@ def _recognises(model: Model) -> bool:
 
 
 def _load(model: Model, options: Options) -> Detect:
-    if freed := _freed(model):
+    if freed := _freed(model, free_batch=options.batched):
         model, size = freed, options.input_size
     else:
         size = model.required_size(options.input_size) or Size(640, 640)
@@ -80,11 +81,11 @@ def _load(model: Model, options: Options) -> Detect:
     return detect_scaled
 
 
-def _freed(model: Model) -> Model | None:
+def _freed(model: Model, *, free_batch: bool) -> Model | None:
     """The model rewritten to take any size, or None if a size is built into its layers."""
     from .yunet_graph import prepared
 
-    content = prepared(model.path, OUTPUTS, POINT_OUTPUTS)
+    content = prepared(model.path, OUTPUTS, POINT_OUTPUTS, free_batch=free_batch)
     try:
         freed = model.rewritten(content)
         # Two sizes, as the built-in one might be either.

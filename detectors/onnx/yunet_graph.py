@@ -37,12 +37,14 @@ class _Head:
     depthwise: _Convolution
 
 
-def prepared(path: Path, outputs: list[str], optional: Sequence[str] = ()) -> bytes:
+def prepared(
+    path: Path, outputs: list[str], optional: Sequence[str] = (), *, free_batch: bool = False
+) -> bytes:
     """The model in `path`, taking any size and computing only `outputs`, and what it has of `optional`."""
     model = load_model_from_string(path.read_bytes())
     present = {output.name for output in model.graph.output}
     _keep_outputs(model.graph, outputs + [name for name in optional if name in present])
-    _free_sides(model.graph)
+    _free_sides(model.graph, "batch" if free_batch else 1)
     _drop_unused(model.graph)
     _merge_heads(model.graph)
     return model.SerializeToString()
@@ -56,11 +58,11 @@ def _keep_outputs(graph: GraphProto, names: list[str]) -> None:
     graph.output.extend(helper.make_tensor_value_info(name, types[name], shape=None) for name in names)
 
 
-def _free_sides(graph: GraphProto) -> None:
+def _free_sides(graph: GraphProto, batch: int | str) -> None:
     """The channels stay fixed: without them onnxruntime pools in its slow layout."""
     image = graph.input[0]
     element_type = image.type.tensor_type.elem_type
-    image.CopyFrom(helper.make_tensor_value_info(image.name, element_type, [1, 3, "height", "width"]))
+    image.CopyFrom(helper.make_tensor_value_info(image.name, element_type, [batch, 3, "height", "width"]))
     del graph.value_info[:]
 
 

@@ -1,16 +1,23 @@
 """The gate without pytest: for the commands, scripts and notebooks."""
 
 import sys
-from collections.abc import Sequence
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 from typing import TextIO
 
-from ..config import Case, Config, load_config
+from ..config import Config, load_config
 from ..inference import DistortedImages
 from ..threads import cores, one_thread
-from .execution import Coordinator, Worker, WorkerOptions, cases_of_shard
+from .execution import (
+    Coordinator,
+    Team,
+    Worker,
+    WorkerOptions,
+    cases_for_helpers,
+    cases_of_shard,
+    helpers_per_worker,
+)
 from .options import Options
 from .results import Results
 
@@ -34,37 +41,25 @@ def run_gate(
 
 
 def run(config: Config, options: Options, workers: int, progress: TextIO) -> Results:
-    """Threads are enough: OpenCV and onnxruntime release the GIL, and a user's code has its own process."""
     cases, images = cases_of_shard(config, options.shard, options.mode), DistortedImages(config)
+    work = {str(number): cases for number in range(workers)}
+    if shared := cases_for_helpers(config, cases):
+        helpers = range(helpers_per_worker(config, workers))
+        work |= {f"{name}/{number}": shared for name in work for number in helpers}
     with ExitStack() as stack:
         coordinator = stack.enter_context(closing(Coordinator(config, options, cases, progress)))
         if workers > 1:
             stack.enter_context(one_thread())
-        team = []
-        for number in range(workers):
+
+        def new_worker(name: str) -> Worker:
             own = WorkerOptions(
-                name=str(number),
+                name=name,
                 scratch=coordinator.scratch,
                 cache=options.cache,
-                threads=1 if workers > 1 else None,
+                open_runner=partial(coordinator.models.open, threads=1 if workers > 1 else None),
                 prove=options.shard is not None,
             )
-            team.append(stack.enter_context(closing(Worker(config, images, coordinator, own))))
-        _complete_together(team, cases)
+            return stack.enter_context(closing(Worker(config, images, coordinator, own)))
+
+        Team([(new_worker(name), own) for name, own in work.items()]).join()
         return coordinator.finish()
-
-
-def _complete_together(team: Sequence[Worker], cases: Sequence[Case]) -> None:
-    def work(worker: Worker) -> None:
-        worker.complete(cases)
-        worker.unload()
-
-    with ThreadPoolExecutor(len(team)) as pool:
-        try:
-            done, _ = wait([pool.submit(work, worker) for worker in team], return_when=FIRST_EXCEPTION)
-            for future in done:
-                future.result()
-        except BaseException:
-            for worker in team:
-                worker.interrupt()
-            raise

@@ -6,6 +6,7 @@ from contextvars import ContextVar
 from dataclasses import replace
 from functools import partial
 from threading import Lock
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -20,6 +21,14 @@ IMAGE_BYTES = 350 << 20
 NOISE_BYTES = 200 << 20
 DISTORTED_BYTES = 100 << 20
 _KEPT: ContextVar[ArrayStore | None] = ContextVar("kept", default=None)
+
+
+class Shot(NamedTuple):
+    """One image at one level."""
+
+    distortion: str
+    level: float
+    sample: Sample
 
 
 class DistortedImages:

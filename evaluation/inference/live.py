@@ -2,8 +2,9 @@
 
 import random
 import struct
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from itertools import batched
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -17,11 +18,11 @@ from ..datasets import Sample
 from ..errors import USER_ERRORS, FacegateError
 from ..files import fingerprint
 from ..phrases import listed
-from ..runners import Identity, Inference, open_runner
+from ..runners import BatchError, Identity, Inference, Runner, open_runner
 from ..runners.unlisted import UnlistedFiles
 from .cache import Cache, CacheFile
 from .detections import on_grid
-from .images import DistortedImages
+from .images import DistortedImages, Shot
 from .inputs import Inputs
 from .jitter import first_difference
 from .recheck import Cached, choose_rechecks
@@ -56,18 +57,19 @@ class LiveSource:
         detector: str,
         images: DistortedImages,
         cache: Cache,
+        runner: Runner,
         *,
-        threads: int | None = None,
         announce: Callable[[Position], None] = lambda position: None,
     ) -> None:
         self._config, self._detector, self._images, self._cache = config, detector, images, cache
         self._announce = announce
-        self.runner = open_runner(config, detector, threads)
+        self.runner = runner
         self.inferences = 0
         self.notes: list[str] = []
         self._noted_unread_points = False
         self._identity: Identity | FacegateError | None = None
         self._inputs: Inputs | None = None
+        self._flat: dict[Hashable, Inference] = {}
 
     def identity(self) -> Identity:
         if self._identity is None:
@@ -83,6 +85,7 @@ class LiveSource:
     def forget_failure(self) -> None:
         if isinstance(self._identity, FacegateError):
             self._identity = None
+            self.runner.close()
 
     def detections(self, distortion: str, level: float, samples: Sequence[Sample]) -> list[np.ndarray]:
         return self.at_level(distortion, level, samples).rows
@@ -99,41 +102,51 @@ class LiveSource:
 
     def infer(self, distortion: str, level: float, samples: Sequence[Sample]) -> list[Inference]:
         """Real calls of the detector, with its boxes and points mapped back to the labels' frame."""
+        shots = [Shot(distortion, level, sample) for sample in samples]
+        return [
+            one
+            for batch in batched(shots, self.runner.batch, strict=False)
+            for one in self._infer_batch(batch)
+        ]
+
+    def _infer_batch(self, shots: Sequence[Shot], made: Sequence[np.ndarray] = ()) -> list[Inference]:
+        """`made` holds their distorted images, if those exist already."""
+        share = len(shots) / len(self._images.dataset.samples)
+        self._announce(Position(self._detector, _activity(shots), share))
+        images = made or [self._images.image(shot.sample, shot.distortion, shot.level) for shot in shots]
         inferences = []
-        for start in range(0, len(samples), self.runner.batch):
-            inferences += self._infer_batch(distortion, level, samples[start : start + self.runner.batch])
+        for shot, image, (rows, seconds) in zip(shots, images, self._detect(shots, images), strict=True):
+            labels = self._images.labels(shot.sample, shot.distortion, shot.level)
+            scale = labels.width / image.shape[1], labels.height / image.shape[0]
+            inferences.append(Inference(on_grid(rows, scale), seconds))
         return inferences
 
-    def _infer_batch(
-        self, distortion: str, level: float, samples: Sequence[Sample], made: Sequence[np.ndarray] = ()
-    ) -> list[Inference]:
-        """`made` holds their distorted images, if those exist already."""
-        which = f"image {samples[0].name}"
-        if len(samples) > 1:
-            which = f"the batch of {listed(sample.name for sample in samples)}"
-        activity = f"on {which} at {distortion} {level}"
-        self._announce(Position(self._detector, activity, len(samples) / len(self._images.dataset.samples)))
-        images = made or [self._images.image(sample, distortion, level) for sample in samples]
+    def _detect(self, shots: Sequence[Shot], images: Sequence[np.ndarray]) -> list[Inference]:
+        """An image that a distortion has left in one colour is inferred once for its size."""
+        keys = [_flatness(image) or place for place, image in enumerate(images)]
+        new = {key: keys.index(key) for key in keys if key not in self._flat}
+        places = list(new.values())
+        found = {}
+        if new:
+            inferences = self._call([shots[at] for at in places], [images[at] for at in places])
+            found = dict(zip(new, inferences, strict=True))
+        self._flat |= {key: inference for key, inference in found.items() if not isinstance(key, int)}
+        return [found.get(key) or self._flat[key] for key in keys]
+
+    def _call(self, shots: Sequence[Shot], images: Sequence[np.ndarray]) -> list[Inference]:
         try:
             self.runner.load()
         except DetectorError as error:
             raise FacegateError(f"detector {self._detector}: {error}") from error
-        self.inferences += len(samples)
+        self.inferences += len(images)
         try:
-            raw = self.runner.detect(images)
+            inferences = self.runner.detect(images)
         except DetectorError as error:
-            if len(samples) > 1:  # if one image is at fault, this raises with its name
-                for sample in samples:
-                    self._infer_batch(distortion, level, [sample])
-            raise FacegateError(f"detector {self._detector}, {activity}: {error}") from error
+            at_fault = [shots[error.place]] if isinstance(error, BatchError) else shots
+            raise FacegateError(f"detector {self._detector}, {_activity(at_fault)}: {error}") from error
         if self.runner.unread_points and not self._noted_unread_points:
             self._noted_unread_points = True
             self.notes.append(f"The points of {self._detector} are not read: it {self.runner.unread_points}.")
-        inferences = []
-        for sample, image, (rows, seconds) in zip(samples, images, raw, strict=True):
-            labels = self._images.labels(sample, distortion, level)
-            scale = labels.width / image.shape[1], labels.height / image.shape[0]
-            inferences.append(Inference(on_grid(rows, scale), seconds))
         return inferences
 
     def _through(
@@ -141,7 +154,7 @@ class LiveSource:
     ) -> LevelDetections:
         """Take what the file holds, and infer and add the rest."""
         keys, damage = [], []
-        batch: dict[str, Sample] = {}
+        batch: dict[str, Shot] = {}
         made: list[np.ndarray] = []
         with self._cache.lock(file.name):
             entries = _valid_entries(file, inputs)
@@ -151,11 +164,11 @@ class LiveSource:
                 if image is not None:
                     damage.append(self._images.damage(sample, image))
                 if key not in entries and key not in batch:
-                    batch[key] = sample
+                    batch[key] = Shot(distortion, level, sample)
                     if image is not None:
                         made.append(image)
                 if batch and (len(batch) == self.runner.batch or len(keys) == len(samples)):
-                    inferences = self._infer_batch(distortion, level, list(batch.values()), made)
+                    inferences = self._infer_batch(list(batch.values()), made)
                     state = inputs.present_state() if inputs else ""
                     for key, inference in zip(batch, inferences, strict=True):
                         entries[key] = _encode(inference)
@@ -183,17 +196,18 @@ class LiveSource:
         done = self._cache.scratch / f"{owner}.rechecked"
         if done.exists():
             return
-        # The workers choose the same entries, and share the work by taking them in different orders.
         seed = self._cache.scratch.name
         chosen = choose_rechecks(self._cached(owner, users=False), seed)
         chosen = chosen or choose_rechecks(self._cached(owner, users=True), seed)
-        random.Random().shuffle(chosen)
-        fresh = []
-        for entry in chosen:
+        # The workers choose the same batches, and share the work by taking them in different orders.
+        batches = list(batched(chosen, self.runner.batch, strict=False))
+        random.Random().shuffle(batches)
+        chosen, fresh = [], []
+        for batch in batches:
             if done.exists():
                 return
-            file = self._cache.file(owner, entry.distortion, entry.level, lasting=False)
-            fresh += self._through(file, None, entry.distortion, entry.level, [entry.sample]).rows
+            chosen += batch
+            fresh += self._infer_once(owner, [entry.shot for entry in batch])
         with self._cache.lock(done.name):
             if done.exists():
                 return
@@ -201,11 +215,23 @@ class LiveSource:
             if index is not None:
                 self._cache.drop(owner)
                 self.notes.append(
-                    f"{self._detector} now gives other boxes on {chosen[index].sample.name}, "
+                    f"{self._detector} now gives other boxes on {chosen[index].shot.sample.name}, "
                     "so its cache was dropped. "
                     "It varies between calls, or depends on something other than its code and files."
                 )
             done.touch()
+
+    def _infer_once(self, owner: str, shots: Sequence[Shot]) -> list[np.ndarray]:
+        """In this run, by whichever worker comes first."""
+        name = fingerprint([[shot.distortion, shot.level, shot.sample.digest] for shot in shots])
+        file = CacheFile(self._cache.scratch / owner / f"{name}.recheck")
+        with self._cache.lock(file.name):
+            entries = file.read()
+            if len(entries) < len(shots):
+                entries = {str(place): _encode(one) for place, one in enumerate(self._infer_batch(shots))}
+                for key, entry in entries.items():
+                    file.add(key, entry)
+        return [_decode(entries[str(place)]).rows for place in range(len(shots))]
 
     def _cached(self, owner: str, *, users: bool) -> Iterator[Cached]:
         """The entries under the built-in distortions, or else under the user's own."""
@@ -219,16 +245,32 @@ class LiveSource:
                 for sample in self._images.dataset.samples:
                     key, _ = self._key(name, level, sample)
                     if key in entries:
-                        yield Cached(name, level, sample, _decode(entries[key]).rows)
+                        yield Cached(Shot(name, level, sample), _decode(entries[key]).rows)
 
 
 @contextmanager
 def live_source(config: Config, detector: str, images: DistortedImages) -> Iterator[LiveSource]:
     """For a few inferences outside a run. It leaves the cache alone."""
     with TemporaryDirectory() as scratch:
-        source = LiveSource(config, detector, images, Cache(config, Path(scratch), lasting=False))
-        with closing(source.runner):
-            yield source
+        cache = Cache(config, Path(scratch), lasting=False)
+        with closing(open_runner(config, detector, threads=None)) as runner:
+            yield LiveSource(config, detector, images, cache, runner)
+
+
+def _activity(shots: Sequence[Shot]) -> str:
+    first, which = shots[0], f"image {shots[0].sample.name}"
+    if len(shots) > 1:
+        which = f"the batch of {listed(shot.sample.name for shot in shots)}"
+    if any((shot.distortion, shot.level) != (first.distortion, first.level) for shot in shots):
+        return f"on {which} at several levels"
+    return f"on {which} at {first.distortion} {first.level}"
+
+
+def _flatness(image: np.ndarray) -> tuple[int, ...] | None:
+    """Its shape and its value, if it has only one. A few pixels rule that out for most."""
+    if np.ptp(image[:: len(image) // 2 + 1, :: image.shape[1] // 2 + 1]) or image.min() != image.max():
+        return None
+    return *image.shape, int(image[0, 0, 0])
 
 
 def _valid_entries(file: CacheFile, inputs: Inputs | None) -> dict[str, bytes]:

@@ -7,16 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..datasets import Sample
+from .images import Shot
 
 _CHANGED_SHARE = 0.05
 _MISS_CHANCE = 0.03
 
 
 class Cached(NamedTuple):
-    distortion: str
-    level: float
-    sample: Sample
+    shot: Shot
     rows: np.ndarray
 
 
@@ -35,7 +33,7 @@ def choose_rechecks(entries: Iterable[Cached], seed: str) -> list[Cached]:
     best: dict[str, Cached] = {}
     priorities: dict[str, tuple[bool, float]] = {}
     for entry in entries:
-        digest, priority = entry.sample.digest, (len(entry.rows) > 0, chance.random())
+        digest, priority = entry.shot.sample.digest, (len(entry.rows) > 0, chance.random())
         if digest not in best or priority > priorities[digest]:
             best[digest], priorities[digest] = entry, priority
     return chance.sample(list(best.values()), images_to_recheck(len(best)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
+from threading import Lock
 from typing import Any, cast, get_type_hints
 
 from pydantic import TypeAdapter
@@ -11,6 +12,8 @@ from ..gate.execution import Coordinator
 from .messages import Reply, Request
 
 _WITHOUT_REPLY = ("announce",)
+_AWAITING_REPLY = Lock()
+"""A worker's helpers share its channel, and must not take each other's replies."""
 
 
 class _RemoteCoordinator:
@@ -23,10 +26,11 @@ class _RemoteCoordinator:
         def call(*arguments: Any) -> Any:
             plain = [adapter.dump_python(value) for adapter, value in zip(parameters, arguments, strict=True)]
             request = Request(self._suite, method, plain, wants_reply=method not in _WITHOUT_REPLY)
-            self._channel.send(("request", tuple(request)))
             if not request.wants_reply:
-                return None
-            reply = Reply(*self._channel.receive())
+                return self._channel.send(("request", tuple(request)))
+            with _AWAITING_REPLY:
+                self._channel.send(("request", tuple(request)))
+                reply = Reply(*self._channel.receive())
             if reply.error:
                 raise FacegateError(reply.error)
             return result.validate_python(reply.value)

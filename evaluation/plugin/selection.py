@@ -27,6 +27,8 @@ class Suite:
     error: str = ""
     selected_levels: set[Case] = field(default_factory=set)
     """Those whose own tests were selected."""
+    needed: list[Case] = field(default_factory=list)
+    """By all the selected tests."""
 
 
 def parameters(config: Config, argument: str) -> list[object]:

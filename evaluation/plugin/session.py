@@ -2,18 +2,17 @@
 
 import os
 from collections.abc import Generator
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import pytest
 
 from ..config import CONFIG_NAME, Case, Config, find_config, load_config
 from ..errors import USER_ERRORS
-from ..gate.execution import Coordinator, Worker, WorkerOptions, cases_of_shard
-from ..inference import DistortedImages
+from ..gate.execution import Coordinator, cases_of_shard
 from ..threads import one_thread
+from .crew import Crew
 from .link import remote_coordinator
 from .messages import CHANNEL, GATE_TEST, Plan
 from .options import mode, runs_tests
@@ -27,10 +26,9 @@ class GateSession:
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
         self._xdist: dict[str, Any] = getattr(config, "workerinput", {})
-        self._name = self._xdist.get("workerid", "main")
         self._suites: dict[Path, Suite] = {}
         self._suite_of_module: dict[Path, Suite] = {}
-        self._workers: dict[Path, Worker] = {}
+        self._crews: dict[Path, Crew] = {}
         self._resources = ExitStack()
         self._thread_limit: ExitStack | None = None
 
@@ -59,22 +57,17 @@ class GateSession:
         cases = self._needed(suite, subject)
         if not cases:
             pytest.skip("only some of its levels were selected")
-        coordinator, worker = self._coordinator(suite), self._worker(suite)
+        coordinator, crew = self._coordinator(suite), self._crew(suite)
         if self._xdist and self._thread_limit is None:
             self._thread_limit = ExitStack()
             self._thread_limit.enter_context(one_thread())
         if item.stash.get(_HAS_RUN, False):  # a plugin is retrying it
-            worker.forget_failures()
+            crew.forget_failures()
             coordinator.retry(cases)
         item.stash[_HAS_RUN] = True
-        try:
-            worker.complete(cases)
-            if further := coordinator.further_cases(cases):
-                worker.complete(further)
-        except BaseException as error:  # other workers may be waiting for its level
-            with suppress(OSError):
-                coordinator.abandon(self._name, f"its test was stopped by {error!r}")
-            raise
+        crew.complete(cases)
+        if further := coordinator.further_cases(cases):
+            crew.complete(further)
         return coordinator
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -102,14 +95,13 @@ class GateSession:
                 others.append(item)
         for path, suite in self._suites.items():
             suite.selected_levels = {subject for subject in subjects[path] if isinstance(subject, Case)}
-            needed = dict.fromkeys(
-                case for subject in subjects[path] for case in self._needed(suite, subject)
-            )
+            needed = (case for subject in subjects[path] for case in self._needed(suite, subject))
+            suite.needed = list(dict.fromkeys(needed))
             plan = Plan(
                 suite=self._suite_name(suite),
                 fingerprint=suite.config.fingerprint if suite.config else "",
                 error=suite.error,
-                cases=[(tuple(case.curve), case.level) for case in needed],
+                cases=[(tuple(case.curve), case.level) for case in suite.needed],
                 other_tests=bool(others),
                 other_snapshots=any("snapshot" in getattr(item, "fixturenames", ()) for item in others),
             )
@@ -127,8 +119,8 @@ class GateSession:
     def pytest_runtest_teardown(self, item: pytest.Item, nextitem: pytest.Item | None) -> None:
         """The project's other tests get the models' memory back, and their threads."""
         if subject_of(item) and not (nextitem and subject_of(nextitem) and nextitem.path == item.path):
-            for worker in self._workers.values():
-                worker.unload()
+            for crew in self._crews.values():
+                crew.rest()
             if self._thread_limit:
                 self._thread_limit.close()
                 self._thread_limit = None
@@ -209,21 +201,11 @@ class GateSession:
             return remote_coordinator(self._xdist[CHANNEL], self._suite_name(suite))
         return self._relay.controller.coordinator(self._suite_name(suite))
 
-    def _worker(self, suite: Suite) -> Worker:
-        if suite.path not in self._workers:
-            assert suite.config
-            coordinator, option = self._coordinator(suite), self._config.option
-            shared = coordinator.shared_scratch()
-            options = WorkerOptions(
-                name=self._name,
-                scratch=Path(shared or self._resources.enter_context(TemporaryDirectory(prefix="facegate-"))),
-                cache=not option.facegate_no_cache,
-                threads=1 if self._xdist else None,
-                prove=not shared or bool(option.facegate_shard),
-            )
-            worker = Worker(suite.config, DistortedImages(suite.config), coordinator, options)
-            self._workers[suite.path] = self._resources.enter_context(closing(worker))
-        return self._workers[suite.path]
+    def _crew(self, suite: Suite) -> Crew:
+        if suite.path not in self._crews:
+            crew = Crew(self._config, suite, self._coordinator(suite))
+            self._crews[suite.path] = self._resources.enter_context(closing(crew))
+        return self._crews[suite.path]
 
     @property
     def _relay(self) -> Any:

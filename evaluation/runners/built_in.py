@@ -14,5 +14,4 @@ def serve_built_in(requests: IO[bytes], replies: IO[bytes]) -> None:
 def _load(setup: dict[str, Any]) -> Model:
     context = {"root": Path(setup["folder"])}
     settings = detector_class(setup["kind"]).model_validate(setup["table"], context=context)
-    detect = settings.load_with_points(setup["threads"])
-    return lambda images: [detect(image) for image in images]
+    return settings.load_for_batches(setup["threads"])

@@ -77,7 +77,7 @@ def pixel_libraries() -> dict[str, str]:
 def identify_built_in(entry: DetectorEntry, folder: Path) -> Identity:
     files = hash_files(entry.settings, folder)
     description = _describe(entry, folder, files)
-    return Identity(description, fingerprint([description, files, own_code()]), cacheable=True)
+    return Identity(description, _key(entry, folder, description, [files, own_code()]), cacheable=True)
 
 
 def identify_python(
@@ -91,15 +91,15 @@ def identify_python(
         "libraries": environment.libraries,
         "code": {module.name: module.portable for module in code},
     }
-    hidden = [files, code, own_code(), repr(entry.settings.parameters()), environment.installed]
+    hidden = [files, code, own_code(), repr(entry.settings.cache_parameters()), environment.installed]
     if entry.settings.files is None:
-        return Identity(description, fingerprint([description, hidden]), cacheable=False)
+        return Identity(description, _key(entry, folder, description, hidden), cacheable=False)
     folders = sorted({folder, *(path.parent for path in modules.values())})
     if environment.open_ended:
         paths = dict.fromkeys(path for parent in folders for path in _python_files(parent))
         hidden.append([(path.name, file_fingerprint(path)) for path in paths if path.is_file()])
     clues = Clues([*environment.strings, *_words(entry.settings.params)], folders, loaded_at)
-    return Identity(description, fingerprint([description, hidden]), cacheable=True, clues=clues)
+    return Identity(description, _key(entry, folder, description, hidden), cacheable=True, clues=clues)
 
 
 def differs_here(description: dict[str, Any], settings: Detector, folder: Path) -> bool:
@@ -164,6 +164,11 @@ def _describe(entry: DetectorEntry, folder: Path, files: list[HashedFile]) -> di
         "files": {file.name: file.portable for file in files},
         "libraries": {name: version(name) for name in entry.settings.libraries()},
     }
+
+
+def _key(entry: DetectorEntry, folder: Path, description: dict[str, Any], hidden: list[Any]) -> str:
+    parameters = _without_paths(entry.settings.cache_parameters(), folder)
+    return fingerprint([description | {"parameters": parameters}, hidden])
 
 
 def _python_files(folder: Path) -> Iterator[Path]:

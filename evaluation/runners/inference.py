@@ -15,6 +15,14 @@ class Inference(NamedTuple):
     seconds: float
 
 
+class BatchError(DetectorError):
+    """The fault of one image of several."""
+
+    def __init__(self, message: str, place: int) -> None:
+        super().__init__(message)
+        self.place = place
+
+
 def checked(rows: np.ndarray, seconds: float) -> Inference:
     if len(rows) > MAX_DETECTIONS:
         raise DetectorError(f"returned {len(rows):,} boxes; the limit is {MAX_DETECTIONS:,} per image")

@@ -7,16 +7,17 @@ import os
 import signal
 import sys
 import time
-from collections import defaultdict
+from collections import deque
 from collections.abc import Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from threading import Event, Timer
-from typing import Any
+from threading import Event, Lock, RLock, Timer
+from typing import IO, Any
 
 import numpy as np
 
 from ...detectors import DetectorError, guest
-from ...detectors.guest.messages import receive, send
+from ...detectors.guest.messages import Message, receive, send
 from ...detectors.guest.project_code import Environment
 from ...detectors.python import Python
 from ..config import DetectorEntry
@@ -37,8 +38,15 @@ THREAD_VARIABLES = (
 )
 
 
+class CrashedEarlier(DetectorError):
+    """The process died on another thread's images, before it came to these."""
+
+
 class IsolatedRunner:
-    """After a crash, the next call starts a new process. With `raw`, coordinates stay as they come."""
+    """After a crash, the next call starts a new process. With `raw`, coordinates stay as they come.
+
+    Two threads may call `detect` at once. With `read_ahead`, one's images cross while the other's run.
+    """
 
     def __init__(
         self,
@@ -48,15 +56,18 @@ class IsolatedRunner:
         time_limit: float | None,
         *,
         raw: bool = False,
+        read_ahead: bool = False,
+        prints: IO[bytes] | None = None,
     ) -> None:
         self._entry, self._folder, self._threads, self._time_limit = entry, folder, threads, time_limit
         self._user = entry.settings if isinstance(entry.settings, Python) else None
-        self._raw = raw
-        self.batch = (self._user and self._user.batch) or 1
+        self._raw, self._read_ahead, self._prints = raw, read_ahead, prints
+        self.batch = entry.settings.batch_size()
+        self._sending, self._receiving = RLock(), Lock()
         self._process: Process | None = None
         self.unread_points = ""
         self._loaded_at = 0
-        self._opened: dict[str, set[str]] = defaultdict(set)
+        self._opened: deque[Accesses] = deque()
 
     def identity(self) -> Identity:
         if self._user is None:
@@ -67,17 +78,17 @@ class IsolatedRunner:
         return identify_python(self._entry, self._folder, files, Environment(**reply), self._loaded_at)
 
     def load(self) -> None:
-        if self._process:
-            return
-        self._process, self._loaded_at = self._start(), time.time_ns()
-        try:
-            self._ask({"do": "load", **self._setup()})
-        except DetectorError:
-            self.close()
-            raise
+        with self._sending:
+            if self._process:
+                return
+            self._process, self._loaded_at = self._start(), time.time_ns()
+            try:
+                self._ask({"do": "load", "read_ahead": self._read_ahead, **self._setup()})
+            except DetectorError:
+                self.close()
+                raise
 
     def detect(self, images: Sequence[np.ndarray]) -> list[Inference]:
-        self.load()
         if self._user:
             images = [self._user.in_its_colours(image) for image in images]
         time_limit = self._time_limit and self._time_limit * len(images)
@@ -86,8 +97,11 @@ class IsolatedRunner:
         return [checked(rows, reply["seconds"] / len(images)) for rows in arrays]
 
     def take_accesses(self) -> Accesses:
-        opened, self._opened = self._opened, defaultdict(set)
-        return Accesses(**{kind: frozenset(paths) for kind, paths in opened.items()})
+        taken = []
+        with suppress(IndexError):
+            while True:
+                taken.append(self._opened.popleft())
+        return Accesses().joined(*taken)
 
     def interrupt(self) -> None:
         if process := self._process:
@@ -110,7 +124,7 @@ class IsolatedRunner:
         if self._user is None:
             command.append(f"{__package__}.built_in")
         try:
-            return Process(command, environment)
+            return Process(command, environment, self._prints)
         except OSError as error:
             raise DetectorError(f"cannot start {command[0]}: {error.strerror}") from error
 
@@ -130,9 +144,34 @@ class IsolatedRunner:
 
     def _ask(
         self, request: dict[str, Any], images: Sequence[np.ndarray] = (), time_limit: float | None = None
-    ) -> tuple[dict[str, Any], list[np.ndarray]]:
-        process = self._process
-        assert process
+    ) -> Message:
+        """Answers come in the order of the requests, so a thread queues for its own before the next sends."""
+        with ExitStack() as turn:
+            try:
+                with self._sending:
+                    self.load()
+                    if (process := self._process) is None:
+                        raise CrashedEarlier("crashed on an earlier image")
+                    with suppress(OSError, ValueError):  # it has died, which reading its answer will show
+                        send(process.input, request, images)
+                    turn.enter_context(self._receiving)
+                if process is not self._process:
+                    raise CrashedEarlier("crashed on an earlier image")
+                reply, arrays = self._receive(process, time_limit)
+            except DetectorError:
+                raise
+            except BaseException:  # its answer would otherwise be taken for that to the next image
+                self.interrupt()
+                self.close()
+                raise
+        opened = Accesses(**{kind: frozenset(paths) for kind, paths in reply.pop("opened", {}).items()})
+        if any(opened):
+            self._opened.append(opened)
+        if "error" in reply:
+            raise DetectorError(reply["error"])
+        return reply, arrays
+
+    def _receive(self, process: Process, time_limit: float | None) -> Message:
         late = Event()
 
         def give_up() -> None:
@@ -143,25 +182,16 @@ class IsolatedRunner:
         try:
             if time_limit:
                 timer.start()
-            send(process.input, request, images)
-            reply, arrays = receive(process.output)
+            return receive(process.output)
         except EOFError, OSError, ValueError:  # the last if its interpreter is not Python
             status = process.close()
-            self.close()
+            if process is self._process:
+                self._process = None
             if late.is_set():
                 raise DetectorError(f"hung: no answer within the time limit of {time_limit:g} s") from None
             raise DetectorError(f"crashed: its process died ({_describe_exit(status)})") from None
-        except BaseException:  # its answer would otherwise be taken for that to the next image
-            process.kill()
-            self.close()
-            raise
         finally:
             timer.cancel()
-        for kind, paths in reply.pop("opened", {}).items():
-            self._opened[kind].update(paths)
-        if "error" in reply:
-            raise DetectorError(reply["error"])
-        return reply, arrays
 
 
 def _import_path() -> list[str]:

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from threading import Lock, Thread
+from typing import IO
 
 _SECONDS_TO_EXIT = 5
 _KILL_GROUP_AT_END_OF_INPUT = ["/bin/sh", "-c", "read line; kill -s KILL 0"]
@@ -18,7 +19,8 @@ class Process:
     However this process ends, even by SIGKILL, the shell's input closes, and it kills the group.
     """
 
-    def __init__(self, command: list[str], environment: Mapping[str, str]) -> None:
+    def __init__(self, command: list[str], environment: Mapping[str, str], prints: IO[bytes] | None) -> None:
+        """Without `prints`, its standard error is ours."""
         self._leader: subprocess.Popen[bytes] | None = None
         if sys.platform != "win32":
             self._leader = subprocess.Popen(
@@ -29,6 +31,7 @@ class Process:
                 command,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
+                stderr=prints,
                 env=environment,
                 process_group=self._leader.pid if self._leader else None,
             )

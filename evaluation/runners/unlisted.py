@@ -57,8 +57,8 @@ class Accesses(NamedTuple):
     written: frozenset[str] = frozenset()
     appended: frozenset[str] = frozenset()
 
-    def joined(self, other: Accesses) -> Accesses:
-        return Accesses(self.read | other.read, self.written | other.written, self.appended | other.appended)
+    def joined(self, *others: Accesses) -> Accesses:
+        return Accesses(*(frozenset().union(*paths) for paths in zip(self, *others, strict=True)))
 
 
 class Clues(NamedTuple):

@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 from facegate.evaluation.gate.run import run_gate
+from facegate.evaluation.inference.images import Shot
 from facegate.evaluation.inference.recheck import Cached, choose_rechecks, images_to_recheck
 from facegate.evaluation.runners import identity
 
@@ -113,8 +114,8 @@ def test_a_dependency_that_is_not_listed_is_caught_by_the_recheck(cached, monkey
 def test_the_recheck_draws_from_every_level():
     images = [SimpleNamespace(digest=str(number)) for number in range(60)]
     levels = {("clean", 0), ("brightness", 5), ("jpeg", 40)}
-    entries = [Cached(*level, image, [[0, 0, 9, 9, 1]]) for level in sorted(levels) for image in images]
-    assert {(entry.distortion, entry.level) for entry in choose_rechecks(entries, "seed")} == levels
+    entries = [Cached(Shot(*level, image), [[0, 0, 9, 9, 1]]) for level in sorted(levels) for image in images]
+    assert {entry.shot[:2] for entry in choose_rechecks(entries, "seed")} == levels
 
 
 def test_a_listed_file_that_is_missing_is_an_error(cached):

@@ -196,7 +196,8 @@ def test_batches_give_the_same_detections(recorded):
     recorded.config(detector=BATCHED)
     results = run_gate("facegate.toml", workers=1)
     assert [level.metrics for level in results.levels] == [level.baseline for level in results.levels]
-    assert (results.inferences, Path("sizes").read_text().split()) == (18, ["4", "2"] * 3)
+    sizes = [int(size) for size in Path("sizes").read_text().split()]
+    assert (results.inferences, sum(sizes), max(sizes)) == (18, 18, 4)
 
 
 @pytest.mark.parametrize(
@@ -207,7 +208,7 @@ def test_batches_give_the_same_detections(recorded):
             "on image 2.png at clean 0: raised Zero",
         ),
         ("[None] * (1 // (len(images) == 1))", "on the batch of 0.png, 1.png, 2.png and 3.png at clean 0"),
-        ("[None]", "returned 1 results for 4 images"),
+        ("[None]", "returned 1 results for"),
     ],
 )
 def test_an_error_in_a_batch_names_its_image(project, code, cause):

@@ -1,29 +1,26 @@
 """Points on their way from a model's process to the scores, and crops about a face."""
 
-from contextlib import closing
-
 import numpy as np
 import pytest
 
 from facegate.detectors.boxes import points_of
 from facegate.evaluation.config import load_config
 from facegate.evaluation.gate.run import run_gate
-from facegate.evaluation.inference import Cache, DistortedImages, LiveSource
+from facegate.evaluation.inference import DistortedImages, live_source
 
 CACHED = '[detectors.candidate]\nkind = "python"\ncall = "model:detect"\nfiles = []\n'
 CENTRES = "boxes = [{'box': b, 'kps': [[(b[0] + b[2]) / 2, (b[1] + b[3]) / 2], None]} for b in boxes]"
 
 
 @pytest.fixture
-def source(project, tmp_path):
+def source(project):
     project.model(CENTRES)
     project.config(
         detector=CACHED, distortions="resolution = [60]\nrotation = [30]\ndistance = [70]\nclose_up = [90]"
     )
     config = load_config("facegate.toml")
     images = DistortedImages(config)
-    source = LiveSource(config, "candidate", images, Cache(config, tmp_path, lasting=False))
-    with closing(source.runner):
+    with live_source(config, "candidate", images) as source:
         yield source, images
 
 

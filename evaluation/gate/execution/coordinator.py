@@ -13,6 +13,8 @@ from ...config import Case, Config, Curve
 from ...datasets.known import fetch_known
 from ...errors import USER_ERRORS
 from ...inference import Position
+from ...runners import Models
+from ...runners.remote import Address, ModelServer
 from ..measure import Measurement, time_detectors
 from ..options import Options
 from ..outcome import as_recording, is_unchanged, speed_requirements
@@ -45,6 +47,8 @@ class Coordinator:
         _download(config, {config.reference, *(case.curve.detector for case in selected)})
         self.scratch = Path(tempfile.mkdtemp(prefix="facegate-"))
         self._lock = RLock()
+        self.models = Models(config)
+        self._server: ModelServer | None = None
         self._store, self._consistency = Store(), Consistency(config)
         self._verdicts = Verdicts(config, options, self._store.measurements, margins)
         self._agenda = Agenda(config, selected, self._store, self._verdicts, quick=options.quick)
@@ -56,6 +60,18 @@ class Coordinator:
     def shared_scratch(self) -> str | None:
         """The folder that the workers share, unless they may be on other machines."""
         return None if self._workers_elsewhere else str(self.scratch)
+
+    def model_server(self) -> Address | None:
+        """Where the workers in other processes find the shared models, if they have any here."""
+        if self._workers_elsewhere or not any(
+            one.settings.shared_copies() for one in self.config.detectors.values()
+        ):
+            return None
+        with self._lock:
+            if self._server is None:
+                self._server = ModelServer(self.config, self.scratch)
+                self.models = self._server.models
+            return self._server.address
 
     def claim(self, worker: str, cases: list[Case]) -> Claim:
         with self._lock:
@@ -88,16 +104,17 @@ class Coordinator:
             self._verdicts.forget(case.curve)
 
     def abandon(self, worker: str, cause: str) -> str:
-        """A worker has died, or was stopped from outside. Returns the error of the level that it was on."""
+        """A worker and its helpers have died or were stopped. Returns the error of one of their levels."""
         with self._lock:
-            task, position = self._store.release(worker), self._progress.rest(worker)
-            if task is None:
-                return ""
-            case = task.case
-            where = position.activity if position else f"at {case.curve.distortion} {case.level}"
-            error = f"detector {case.curve.detector}, {where}: {cause}"
-            self.add(Measurement(case=case, stage=LAST_STAGE, error=error))
-            return error
+            errors = []
+            for name in self._store.with_helpers(worker):
+                task, position = self._store.release(name), self._progress.rest(name)
+                if task:
+                    case = task.case
+                    where = position.activity if position else f"at {case.curve.distortion} {case.level}"
+                    errors.append(f"detector {case.curve.detector}, {where}: {cause}")
+                    self.add(Measurement(case=case, stage=LAST_STAGE, error=errors[-1]))
+            return errors[0] if errors else ""
 
     def retry(self, cases: list[Case]) -> None:
         """Let those that ended in an error be measured again."""
@@ -163,6 +180,7 @@ class Coordinator:
 
     def close(self) -> None:
         self._progress.close()
+        (self._server or self.models).close()
         shutil.rmtree(self.scratch, ignore_errors=True)
 
     def _time(self, detectors: list[str]) -> None:
@@ -176,6 +194,7 @@ class Coordinator:
             names = [name for name in names if speed_requirements(config, name)]
         try:
             if names:
+                self.models.unload()  # timing loads its own
                 timings.update({timing.detector: timing for timing in time_detectors(config, names)})
         except USER_ERRORS as error:
             self._untimed |= dict.fromkeys(names, str(error))

@@ -37,6 +37,9 @@ class Store:
             waiting = True
         return Claim(None, waiting)
 
+    def with_helpers(self, worker: str) -> list[str]:
+        return [worker, *(name for name in self._claims if name.startswith(f"{worker}/"))]
+
     def release(self, worker: str) -> Task | None:
         """Take back a worker's claim. Returns its task, unless that is done."""
         task = self._claims.pop(worker, None)

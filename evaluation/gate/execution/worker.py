@@ -1,8 +1,8 @@
 """A worker's part in a run: it takes tasks from the coordinator, and keeps the models that they need."""
 
 import time
-from collections.abc import Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -10,6 +10,7 @@ from ...baselines import StoredFiles
 from ...config import Case, Config, Curve
 from ...errors import USER_ERRORS, FacegateError
 from ...inference import Cache, DistortedImages, LiveSource, Position
+from ...runners import Runner
 from ..measure import Measurement, Measurer, RecordedReferences, Task
 from ..rule import LAST_STAGE
 from .store import Claim
@@ -26,14 +27,17 @@ class Link(Protocol):
 
     def announce(self, worker: str, position: Position) -> None: ...
 
+    def abandon(self, worker: str, cause: str) -> str: ...
+
     def baseline_files(self, curve: Curve) -> StoredFiles | None: ...
 
 
 class WorkerOptions(NamedTuple):
     name: str
+    """That of a helper is its worker's, a slash and a number."""
     scratch: Path
     cache: bool
-    threads: int | None
+    open_runner: Callable[[str], Runner]
     prove: bool
     """Whether it runs every probe, because other machines take part."""
 
@@ -48,28 +52,37 @@ class Worker:
         self._config, self._images, self._link, self._options = config, images, link, options
         self._cache = Cache(config, options.scratch, lasting=options.cache)
         self._sources: dict[str, LiveSource] = {}
-        self._interrupted = False
+        self._interrupted = self._retired = False
         references = RecordedReferences(config, link.baseline_files)
         self._measurer = Measurer(config, images, self._cache, self._source, references, prove=options.prove)
 
     def complete(self, cases: Sequence[Case]) -> None:
         """Do those of the cases' tasks that no worker has taken, and wait for the others."""
-        while not self._interrupted:
-            claim = self._link.claim(self._options.name, list(cases))
-            if claim.task:
-                self._link.add(self._do(claim.task))
-            elif claim.waiting:
-                time.sleep(_SECONDS_BETWEEN_CLAIMS)
-            else:
-                return
+        try:
+            while not self._retired:
+                claim = self._link.claim(self._options.name, list(cases))
+                if claim.task:
+                    self._link.add(self._do(claim.task))
+                elif claim.waiting:
+                    time.sleep(_SECONDS_BETWEEN_CLAIMS)
+                else:
+                    return
+        except BaseException as error:  # other workers may be waiting for its level
+            with suppress(OSError):
+                self._link.abandon(self._options.name, f"its test was stopped by {error!r}")
+            raise
 
     def forget_failures(self) -> None:
         for source in self._sources.values():
             source.forget_failure()
 
+    def retire(self) -> None:
+        """From another thread: take no further task."""
+        self._retired = True
+
     def interrupt(self) -> None:
         """From another thread: stop as soon as can be."""
-        self._interrupted = True
+        self._interrupted = self._retired = True
         for source in list(self._sources.values()):
             source.runner.interrupt()
 
@@ -103,7 +116,7 @@ class Worker:
                 detector,
                 self._images,
                 self._cache,
-                threads=self._options.threads,
+                self._options.open_runner(detector),
                 announce=self._announce,
             )
         return self._sources[detector]
