@@ -19,7 +19,8 @@ type Detect = Callable[[Image], np.ndarray]
 
 type DetectBatch = Callable[[Sequence[Image]], list[np.ndarray]]
 
-Batch = Annotated[int, Field(ge=1, le=1024)]
+MAX_BATCH, MAX_COPIES = 1024, 256
+Batch = Annotated[int, Field(ge=1, le=MAX_BATCH)]
 
 
 def _beside_config(path: Path, info: ValidationInfo) -> Path:
@@ -42,7 +43,7 @@ class Detector(Settings):
     terms: ClassVar[str] = ""
     """Limits on the use of this kind's published weights, to be shown to the user. Empty if none."""
 
-    copies: Annotated[int, Field(ge=1, le=256)] | None = None
+    copies: Annotated[int, Field(ge=1, le=MAX_COPIES)] | None = None
     """How many loaded models the workers of a machine share."""
 
     def shared_copies(self) -> int | None:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 from statistics import NormalDist
+from threading import Lock
 
 import numpy as np
 
@@ -23,15 +24,18 @@ class ArrayStore:
     def __init__(self, limit: int) -> None:
         self._room = limit
         self._arrays: dict[object, np.ndarray] = {}
+        self._making: dict[object, Lock] = {}
 
     def get(self, key: object, make: Callable[[], np.ndarray]) -> np.ndarray:
-        array = self._arrays.get(key)
-        if array is None:
-            array = make()
-            array.flags.writeable = False
-            if array.nbytes <= self._room:
-                self._room -= array.nbytes
-                self._arrays[key] = array
+        """Threads that want the same array wait for one of them to make it."""
+        with self._making.setdefault(key, Lock()):
+            array = self._arrays.get(key)
+            if array is None:
+                array = make()
+                array.flags.writeable = False
+                if array.nbytes <= self._room:
+                    self._room -= array.nbytes
+                    self._arrays[key] = array
         return array
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..base import Detect, Image
-from ..boxes import areas, around, as_rows, nms, ranked
+from ..boxes import areas, around, as_rows, nms, points_of, ranked
 from ..pixels import planes
 from .family import Options
 from .framing import Frame, Size, fitted, framed
@@ -65,8 +65,19 @@ def require_pixels(model: Model, points: np.ndarray) -> None:
         raise model.unsupported("Its boxes are not in the input's pixels.")
 
 
-def detector(model: Model, fed: Input, options: Options, read: Callable[[np.ndarray], Candidates]) -> Detect:
-    """`read` is given the model's one output."""
+def detector(
+    model: Model,
+    fed: Input,
+    options: Options,
+    read: Callable[[np.ndarray], Candidates],
+    *,
+    even_margins: bool = False,
+) -> Detect:
+    """`read` is given the model's one output.
+
+    With `even_margins`, points go back as if the image lay exactly in the middle of the input, and not at a
+    whole pixel. YOLOv5-face's authors map them so.
+    """
 
     def detect(image: Image) -> np.ndarray:
         frame = fed.frame(image)
@@ -75,8 +86,12 @@ def detector(model: Model, fed: Input, options: Options, read: Callable[[np.ndar
         model.require_probabilities(name, candidates.scores)  # a blank input may have shown none
         likely = candidates.scores >= options.score
         rows = as_rows(candidates.boxes[likely], candidates.scores[likely], candidates.points[likely])
-        rows = frame.to_image(nms(rows.astype(np.float64), options.nms))
-        height, width = image.shape[:2]
+        kept = nms(rows.astype(np.float64), options.nms)
+        rows, (height, width) = frame.to_image(kept), image.shape[:2]
+        if even_margins:
+            scale = min(fed.size.width / width, fed.size.height / height)
+            offsets = (points_of(kept) - (fed.size.width / 2, fed.size.height / 2)) / scale
+            rows = as_rows(rows[:, :4], rows[:, 4], np.add(offsets, (width / 2, height / 2)))
         rows[:, :4] = rows[:, :4].clip(0, [width, height, width, height])
         rows[:, 5:] = rows[:, 5:].clip(0, [width, height] * candidates.points.shape[1])
         return ranked(rows[areas(rows) > 0])  # nothing is left of a box that lay in the padding

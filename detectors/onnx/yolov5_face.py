@@ -27,7 +27,7 @@ def _recognises(model: Model) -> bool:
 def _load(model: Model, options: Options) -> Detect:
     size = model.required_size(options.input_size) or _exported_size(model)
     _confirm(model, size)
-    return yolo.detector(model, yolo.Input(size), options, _read)
+    return yolo.detector(model, yolo.Input(size), options, _read, even_margins=True)
 
 
 def _read(output: np.ndarray) -> yolo.Candidates:

@@ -8,6 +8,7 @@ from typing import Any, get_args
 import click
 from pydantic import ValidationError
 
+from ...detectors.base import MAX_BATCH, MAX_COPIES
 from ..config import Config, default_config, load_config
 from ..config.dataset import DatasetConfig, LabelFormat
 from ..config.metrics import Match
@@ -19,7 +20,7 @@ from ..inference import DistortedImages, live_source
 from ..report import ReportFolder, publish
 from ..runners.interpreter import project_interpreter
 from ..threads import cores
-from .models import describes_itself, detectors_of
+from .models import describes_itself, detectors_of, unused_gpu
 from .options import cache_option, config_nearby, output_option, report_verdict, workers_option
 from .status import Status, exit_with
 
@@ -51,6 +52,11 @@ _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 @click.option(
     "--python", help="The interpreter for module:name. By default, the project's virtual environment."
 )
+@click.option("--provider", multiple=True, help="Of onnxruntime, such as CUDAExecutionProvider.")
+@click.option(
+    "--batch", type=click.IntRange(1, MAX_BATCH), help="For ONNX files and functions that take batches."
+)
+@click.option("--copies", type=click.IntRange(1, MAX_COPIES), help="How often each model is loaded.")
 @cache_option
 @workers_option
 @output_option
@@ -58,6 +64,9 @@ def command(
     models: tuple[str, ...],
     config_path: Path | None,
     python: str | None,
+    provider: tuple[str, ...],
+    batch: int | None,
+    copies: int | None,
     match: Match | None,
     working_recall: float | None,
     full: bool,
@@ -75,10 +84,14 @@ def command(
         raise click.UsageError("give at least two models: the old one, then the new")
     dataset["format"] = dataset.pop("label_format")
     given = {key: value for key, value in dataset.items() if value is not None}
-    config = _config(models, config_path, python or project_interpreter(Path.cwd()), given)
+    device = {"providers": list(provider), "batch": batch, "copies": copies}
+    device = {key: value for key, value in device.items() if value}
+    config = _config(models, config_path, python or project_interpreter(Path.cwd()), given, device)
     asked = {key: value for key, value in {"match": match, "working_recall": working_recall}.items() if value}
     config = replace(config, gate=config.gate.model_copy(update=asked))
     _try_models(config)
+    if hint := unused_gpu(config.detectors):
+        click.echo(hint, err=True)
     ReportFolder(output).clear()  # a run that is killed must not leave an earlier pass behind
     results = run(config, Options(quick=not full, cache=cache), workers or cores(), sys.stderr)
     for level in results.levels:
@@ -101,7 +114,11 @@ def _try_models(config: Config) -> None:
 
 
 def _config(
-    models: tuple[str, ...], path: Path | None, python: str | None, dataset: dict[str, Any]
+    models: tuple[str, ...],
+    path: Path | None,
+    python: str | None,
+    dataset: dict[str, Any],
+    device: dict[str, Any],
 ) -> Config:
     has_images = bool(dataset.keys() & {"images", "labels"})
     base = None
@@ -119,7 +136,7 @@ def _config(
     else:
         chosen = base.dataset.model_copy(update=dataset)
     base = base or default_config(Path.cwd(), chosen)
-    detectors = detectors_of(models, base.detectors, python)
+    detectors = detectors_of(models, base.detectors, python, device)
     return replace(
         base,
         fingerprint=fingerprint([base.fingerprint, models, repr(chosen)]),

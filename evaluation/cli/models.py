@@ -1,15 +1,18 @@
 """The models that `facegate compare` is given, as a config's detectors."""
 
+import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from ...detectors import KINDS, detector_class
+from ...detectors.onnx.session import CUDA, OnnxDetector
 from ..config import DetectorEntry
 from ..errors import FacegateError, nearest
 from ..files import slug
+from ..phrases import listed
 
 
 def describes_itself(model: str) -> bool:
@@ -18,9 +21,15 @@ def describes_itself(model: str) -> bool:
 
 
 def detectors_of(
-    models: Sequence[str], configured: Mapping[str, DetectorEntry], python: str | None
+    models: Sequence[str],
+    configured: Mapping[str, DetectorEntry],
+    python: str | None,
+    device: Mapping[str, Any],
 ) -> dict[str, DetectorEntry]:
-    """By their names in the report. A config's name goes before a kind of the same name."""
+    """By their names in the report. A config's name goes before a kind of the same name.
+
+    `device` has parameters for each model whose kind takes them.
+    """
     detectors = {}
     for model, name in zip(models, _names(models), strict=True):
         if model in configured:
@@ -33,7 +42,44 @@ def detectors_of(
                 f"{model!r} is not an ONNX file, a module:name, a built-in kind or a name in the config; "
                 f"{nearest(model, known)}"
             )
+    for parameter, value in device.items():
+        takers = {name: entry for name, entry in detectors.items() if _takes(entry, parameter)}
+        if not takers:
+            raise FacegateError(f"none of these models takes `{parameter}`")
+        detectors |= {name: _with(entry, parameter, value) for name, entry in takers.items()}
     return detectors
+
+
+def unused_gpu(detectors: Mapping[str, DetectorEntry]) -> str:
+    """A hint, if models that could run on this machine's GPU run on its CPU."""
+    on_cpu = [
+        name
+        for name, entry in detectors.items()
+        if _takes(entry, "providers") and "providers" not in entry.table
+    ]
+    if not on_cpu:
+        return ""
+    import onnxruntime
+
+    hint = f"{listed(on_cpu)} will run on the CPU. To use this machine's GPU, "
+    if CUDA in onnxruntime.get_available_providers():
+        return f"{hint}add --provider {CUDA}."
+    if shutil.which("nvidia-smi"):
+        return f"{hint}install onnxruntime-gpu in place of onnxruntime, and add --provider {CUDA}."
+    return ""
+
+
+def _takes(entry: DetectorEntry, parameter: str) -> bool:
+    if parameter == "providers":
+        return isinstance(entry.settings, OnnxDetector) and entry.settings.uses_onnxruntime()
+    return parameter in type(entry.settings).model_fields
+
+
+def _with(entry: DetectorEntry, parameter: str, value: Any) -> DetectorEntry:
+    """The parameter is checked by itself, so the model's paths keep their folder."""
+    checked = TypeAdapter(type(entry.settings).model_fields[parameter].annotation).validate_python(value)
+    settings = entry.settings.model_copy(update={parameter: checked})
+    return DetectorEntry(entry.kind, entry.table | {parameter: value}, settings)
 
 
 def _is_file(model: str) -> bool:

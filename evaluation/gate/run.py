@@ -9,15 +9,7 @@ from typing import TextIO
 from ..config import Config, load_config
 from ..inference import DistortedImages
 from ..threads import cores, one_thread
-from .execution import (
-    Coordinator,
-    Team,
-    Worker,
-    WorkerOptions,
-    cases_for_helpers,
-    cases_of_shard,
-    helpers_per_worker,
-)
+from .execution import Coordinator, Team, Worker, WorkerOptions, cases_of_shard, work_for_helpers
 from .options import Options
 from .results import Results
 
@@ -43,9 +35,8 @@ def run_gate(
 def run(config: Config, options: Options, workers: int, progress: TextIO) -> Results:
     cases, images = cases_of_shard(config, options.shard, options.mode), DistortedImages(config)
     work = {str(number): cases for number in range(workers)}
-    if shared := cases_for_helpers(config, cases):
-        helpers = range(helpers_per_worker(config, workers))
-        work |= {f"{name}/{number}": shared for name in work for number in helpers}
+    for number, own in enumerate(work_for_helpers(config, cases, workers)):
+        work |= {f"{worker}/{number}": own for worker in range(workers)}
     with ExitStack() as stack:
         coordinator = stack.enter_context(closing(Coordinator(config, options, cases, progress)))
         if workers > 1:

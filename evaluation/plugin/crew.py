@@ -10,7 +10,7 @@ from typing import Any
 import pytest
 
 from ..config import Case
-from ..gate.execution import Coordinator, Team, Worker, WorkerOptions, cases_for_helpers, helpers_per_worker
+from ..gate.execution import Coordinator, Team, Worker, WorkerOptions, work_for_helpers
 from ..inference import DistortedImages
 from ..runners import Models
 from ..runners.remote import RemoteModels
@@ -35,14 +35,14 @@ class Crew:
             prove=not shared or bool(option.facegate_shard),
         )
         self._worker = self._resources.enter_context(closing(self._new_worker(self._options.name)))
-        self._cases_for_helpers = cases_for_helpers(suite.config, suite.needed)
-        self._helper_count = helpers_per_worker(suite.config, xdist.get("workercount", 1) if shared else 1)
+        workers = xdist.get("workercount", 1) if shared else 1
+        self._work_for_helpers = work_for_helpers(suite.config, suite.needed, workers)
         self._helpers: Team | None = None
 
     def complete(self, cases: Sequence[Case]) -> None:
-        if self._cases_for_helpers and self._helpers is None:
-            names = [f"{self._options.name}/{number}" for number in range(self._helper_count)]
-            self._helpers = Team([(self._new_worker(name), self._cases_for_helpers) for name in names])
+        if self._helpers is None:
+            work = enumerate(self._work_for_helpers)
+            self._helpers = Team([(self._new_worker(f"{self._options.name}/{at}"), own) for at, own in work])
         try:
             self._worker.complete(cases)
         except BaseException:

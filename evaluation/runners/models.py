@@ -19,6 +19,12 @@ def open_runner(config: Config, detector: str, threads: int | None) -> Runner:
     return InProcessRunner(entry, config.folder, threads)
 
 
+def images_at_once(config: Config, detector: str) -> int:
+    """For a shared model. One without batches gets several too, unless each image has a time limit."""
+    batch = config.detectors[detector].settings.batch_size()
+    return batch if batch > 1 or config.gate.time_limit else 8
+
+
 class Models:
     """Of one run on one machine. `prints` takes what the shared ones print, in place of our own output."""
 
@@ -47,7 +53,7 @@ class Models:
                     )
                     for _ in range(count)
                 ]
-                self._shared[detector] = SharedModel(copies)
+                self._shared[detector] = SharedModel(copies, images_at_once(config, detector))
             return SharedRunner(self._shared[detector])
 
     def unload(self) -> None:

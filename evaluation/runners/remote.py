@@ -19,9 +19,8 @@ from ..config import Config
 from ..errors import USER_ERRORS
 from .identity import Identity
 from .inference import BatchError, Inference
-from .models import Models, open_runner
+from .models import Models, images_at_once, open_runner
 from .runner import Runner
-from .shared import images_at_once
 from .unlisted import Accesses
 
 _LOOPBACK = "127.0.0.1"
@@ -104,10 +103,9 @@ class RemoteModels:
         self._runners: list[_RemoteRunner] = []
 
     def open(self, detector: str, threads: int | None) -> Runner:
-        settings = self._config.detectors[detector].settings
-        if not settings.shared_copies():
+        if not self._config.detectors[detector].settings.shared_copies():
             return open_runner(self._config, detector, threads)
-        runner = _RemoteRunner(self._address, detector, images_at_once(settings.batch_size()))
+        runner = _RemoteRunner(self._address, detector, images_at_once(self._config, detector))
         self._runners.append(runner)
         return runner
 

@@ -21,11 +21,6 @@ _FEEDERS_PER_COPY = 2
 """One waits for an answer, while the other sends the next batch."""
 
 
-def images_at_once(batch: int) -> int:
-    """A worker hands several even to a model without batches, which then always has its next image."""
-    return batch if batch > 1 else 8
-
-
 @dataclass(eq=False)
 class _Request:
     images: Sequence[np.ndarray]
@@ -41,8 +36,8 @@ class _Item(NamedTuple):
 class SharedModel:
     """It is loaded while any worker holds it. A copy after the first loads when it is first needed."""
 
-    def __init__(self, copies: Sequence[IsolatedRunner]) -> None:
-        self._copies, self.batch = copies, copies[0].batch
+    def __init__(self, copies: Sequence[IsolatedRunner], batch: int) -> None:
+        self._copies, self.batch = copies, batch
         self._queue: deque[_Item] = deque()
         self._under_way: dict[IsolatedRunner, list[list[_Item]]] = {copy: [] for copy in copies}
         self._changed, self._loading = Condition(), Lock()
@@ -198,8 +193,7 @@ class SharedRunner:
     """One worker's hold on a shared model."""
 
     def __init__(self, model: SharedModel) -> None:
-        self._model = model
-        self.batch = images_at_once(model.batch)
+        self._model, self.batch = model, model.batch
         self._holds = False
         self._accesses_taken: int | None = None
 

@@ -108,10 +108,11 @@ def test_yolov5_face(assets, photographs):
     session = onnxruntime.InferenceSession(path)
 
     def candidates(image):
-        square, back = boxed(image, 320, 114)
-        [rows] = run(session, square / 255)[0]
+        [rows] = run(session, boxed(image, 320, 114)[0] / 255)[0]
+        size = np.array(image.shape[1::-1])
+        gain = 320 / size.max()
         for row in rows[rows[:, 4] > 0.6]:
-            yield back(row[5:15].reshape(5, 2)).clip(0, image.shape[1::-1])
+            yield ((row[5:15].reshape(5, 2) - (320 - size * gain) / 2) / gain).clip(0, size)
 
     assert_among(OnnxFile(weights=path).load_with_points(1), candidates, photographs)
 

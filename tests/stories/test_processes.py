@@ -55,14 +55,18 @@ def test_a_detector_with_a_forked_pool_that_hangs_or_crashes(project, fault, cau
 
 
 @pytest.mark.parametrize(
-    ("command", "sent"),
+    ("command", "sent", "copies"),
     [
-        ([sys.executable, "-m", "pytest"], signal.SIGTERM),
-        (COMMAND, signal.SIGKILL),
-        (COMMAND, signal.SIGINT),
+        ([sys.executable, "-m", "pytest"], signal.SIGTERM, ""),
+        (COMMAND, signal.SIGKILL, ""),
+        (COMMAND, signal.SIGINT, ""),
+        (COMMAND, signal.SIGINT, "copies = 1"),
+        ([sys.executable, "-m", "pytest", "-n2"], signal.SIGKILL, "copies = 1"),
+        ([sys.executable, "-m", "pytest", "-n2"], signal.SIGINT, "copies = 1"),
     ],
 )
-def test_no_process_outlives_the_run(project, command, sent):
+def test_no_process_outlives_the_run(project, command, sent, copies):
+    project.config(detector=f'[detectors.candidate]\nkind = "python"\ncall = "model:detect"\n{copies}')
     project.write("model.py", WITH_POOL.format(fault="time.sleep(600)"))
     with subprocess.Popen(
         command,

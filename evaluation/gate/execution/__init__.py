@@ -3,7 +3,7 @@
 from .consistency import outdated
 from .coordinator import Coordinator
 from .shards import cases_of_shard, merge
-from .team import Team, cases_for_helpers, helpers_per_worker
+from .team import Team, work_for_helpers
 from .worker import Worker, WorkerOptions
 
 __all__ = [
@@ -11,9 +11,8 @@ __all__ = [
     "Team",
     "Worker",
     "WorkerOptions",
-    "cases_for_helpers",
     "cases_of_shard",
-    "helpers_per_worker",
     "merge",
     "outdated",
+    "work_for_helpers",
 ]

@@ -1,6 +1,7 @@
 """Workers on threads. Threads are enough: OpenCV and onnxruntime release the GIL, and so does waiting."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 
@@ -10,6 +11,7 @@ from .worker import Worker
 
 _BATCHES_AHEAD = 4
 """One runs, one has been sent, one waits, and one is being distorted."""
+_FEWEST_THREADS = 6
 _MOST_HELPERS = 15
 
 
@@ -46,23 +48,34 @@ class Team:
             wait(self._futures, timeout=0.1)
 
 
-def cases_for_helpers(config: Config, cases: Iterable[Case]) -> list[Case]:
-    """Those whose models are all shared, so that a helper loads none of its own."""
-    shared = {name for name, entry in config.detectors.items() if entry.settings.shared_copies()}
-    beside = set(config.detectors) if config.side_by_side else {config.reference} - {None}
-    return [case for case in cases if not case.curve.addon and {case.curve.detector, *beside} <= shared]
+def work_for_helpers(config: Config, cases: Iterable[Case], workers: int) -> list[list[Case]]:
+    """For each helper of one of so many workers, its cases.
+
+    A worker waits while a shared model runs, and its helpers meanwhile distort and score other levels.
+    Each begins at another curve, so that cheap distortions make up for dear ones.
+    """
+    by_detector = defaultdict(list)
+    for case in cases:
+        if not case.curve.addon and _has_only_shared_models(config, case):
+            by_detector[case.curve.detector].append(case)
+    if not by_detector:
+        return []
+    models = [config.detectors[name].settings for name in by_detector]
+    images = _BATCHES_AHEAD * max((model.shared_copies() or 0) * model.batch_size() for model in models)
+    threads = max(math.ceil(images / FEWEST_IMAGES) + 1, 2 * workers, _FEWEST_THREADS)
+    helpers = min(math.ceil(threads / workers) - 1, _MOST_HELPERS)
+
+    def from_share(share: float) -> list[Case]:
+        cuts = [(own, int(share * len(own))) for own in by_detector.values()]
+        return [case for own, cut in cuts for case in own[cut:] + own[:cut]]
+
+    return [from_share((number + 1) / (helpers + 1)) for number in range(helpers)]
 
 
-def helpers_per_worker(config: Config, workers: int) -> int:
-    """A worker waits while a shared model runs. Its helpers meanwhile distort and score other levels."""
-    models = [entry.settings for entry in config.detectors.values()]
-    images = max(
-        (_BATCHES_AHEAD * (one.shared_copies() or 0) * one.batch_size() for one in models), default=0
-    )
-    if not images:
-        return 0
-    levels = max(math.ceil(images / FEWEST_IMAGES) + 1, 2 * workers, 6)
-    return min(math.ceil(levels / workers) - 1, _MOST_HELPERS)
+def _has_only_shared_models(config: Config, case: Case) -> bool:
+    """A helper must load no copy of its own."""
+    names = config.detectors if config.side_by_side else [case.curve.detector, config.reference]
+    return all(config.detectors[name].settings.shared_copies() for name in names if name)
 
 
 def _work(worker: Worker, cases: Sequence[Case]) -> None:
