@@ -31,6 +31,7 @@ from facegate.evaluation.gate.rule import (
     find_doubts,
     next_stages,
     rules_for,
+    spent_levels,
     verdict_of,
 )
 from facegate.evaluation.metrics import ImageScore, summarise
@@ -98,6 +99,7 @@ class Release:
             before, now = ([model.score(CLEAN, image).detections for image in images] for model in (old, new))
             self.labelling = agreed_labels(chosen, before, now)
         self.keys = [sample.digest for sample in chosen]
+        self._old_metrics: dict[Case, dict[str, float]] = {}
 
     @cached_property
     def side(self) -> Side:
@@ -115,11 +117,12 @@ class Release:
             distortion = self.config.distortion(name)
             stages = {case: LAST_STAGE if distortion.is_identity(case.level) else 0 for case in cases}
             wanted, curve = dict(stages), {}
+            spent = spent_levels({case.level: self._found(case) for case in cases})
             while wanted:
                 stages |= wanted
                 for case, stage in wanted.items():
                     curve[case] = self._sample(
-                        case, choose_images(self.keys, distortion, case.level, stage, 0)
+                        case, choose_images(self.keys, distortion, case.level, stage, 0, spent)
                     )
                 wanted = next_stages(own_rules, self.sides(Side(dict(curve), self.labelling.groups)), stages)
             evidence |= curve
@@ -132,11 +135,24 @@ class Release:
         return Sides(baseline, Side({}, self.labelling.groups))
 
     def _sample(self, case: Case, places: Sequence[int]) -> Evidence:
-        whole = self.side.evidence[case]
-        if len(places) == len(self.images):
-            return whole
         sample = self._compare(case, places)
-        return for_whole_dataset(sample, whole.before if self.labelled else sample.before, len(self.images))
+        if len(places) == len(self.images):
+            return sample
+        return for_whole_dataset(
+            sample, self._stored(case) if self.labelled else sample.before, len(self.images)
+        )
+
+    def _found(self, case: Case) -> float:
+        """As the baseline's file has it."""
+        if self.labelled:
+            return self._stored(case)["recall"]
+        return sum(len(self.old.score(case, image).detections) for image in self.images)
+
+    def _stored(self, case: Case) -> dict[str, float]:
+        if case not in self._old_metrics:
+            scores = [self.old.score(case, image) for image in self.images]
+            self._old_metrics[case] = summarise(scores, self.keys).metrics
+        return self._old_metrics[case]
 
     def _compare(self, case: Case, places: Sequence[int]) -> Evidence:
         compared = np.isin(np.arange(len(self.images)), places)

@@ -49,7 +49,7 @@ def command(
             f"{config.path} has no detector {detector!r}; {nearest(detector, config.detectors)}"
         )
     read_margins(config)  # a file that is in the way is refused before the long part
-    detectors = detectors_of(models, config.detectors, project_interpreter(Path.cwd()))
+    detectors = detectors_of(models, config.detectors, project_interpreter(Path.cwd()), device={})
     retrains = replace(config, detectors=detectors, addons={})
     pairs = list(_pairs(retrains, Options(cache=cache, shard=(1, 1)), workers or cores()))
     freedom = len(models) - 1

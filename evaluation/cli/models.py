@@ -77,7 +77,8 @@ def _takes(entry: DetectorEntry, parameter: str) -> bool:
 
 def _with(entry: DetectorEntry, parameter: str, value: Any) -> DetectorEntry:
     """The parameter is checked by itself, so the model's paths keep their folder."""
-    checked = TypeAdapter(type(entry.settings).model_fields[parameter].annotation).validate_python(value)
+    kind: Any = type(entry.settings).model_fields[parameter].annotation
+    checked = TypeAdapter(kind).validate_python(value)
     settings = entry.settings.model_copy(update={parameter: checked})
     return DetectorEntry(entry.kind, entry.table | {parameter: value}, settings)
 

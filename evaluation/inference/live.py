@@ -2,7 +2,7 @@
 
 import random
 import struct
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from itertools import batched
 from pathlib import Path
@@ -11,33 +11,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...detectors import DetectorError
 from ..config import Config
 from ..config.custom_distortion import UserFunction
 from ..datasets import Sample
 from ..errors import USER_ERRORS, FacegateError
 from ..files import fingerprint
-from ..phrases import listed
-from ..runners import BatchError, Identity, Inference, Runner, open_runner
+from ..runners import Identity, Inference, Runner, open_runner
 from ..runners.unlisted import UnlistedFiles
 from .cache import Cache, CacheFile
-from .detections import on_grid
+from .calls import Calls, Position
 from .images import DistortedImages, Shot
 from .inputs import Inputs
 from .jitter import first_difference
 from .recheck import Cached, choose_rechecks
 
 _SECONDS_AND_COLUMNS = struct.Struct("<fI")
-
-
-class Position(NamedTuple):
-    """What a detector is about to do."""
-
-    detector: str
-    activity: str
-    """Such as "on image 3.png at jpeg 15"."""
-    share: float = 0
-    """Of one pass over the dataset."""
 
 
 class LevelDetections(NamedTuple):
@@ -64,12 +52,9 @@ class LiveSource:
         self._config, self._detector, self._images, self._cache = config, detector, images, cache
         self._announce = announce
         self.runner = runner
-        self.inferences = 0
-        self.notes: list[str] = []
-        self._noted_unread_points = False
+        self.calls = Calls(detector, runner, images, announce)
         self._identity: Identity | FacegateError | None = None
         self._inputs: Inputs | None = None
-        self._flat: dict[Hashable, Inference] = {}
 
     def identity(self) -> Identity:
         if self._identity is None:
@@ -106,48 +91,8 @@ class LiveSource:
         return [
             one
             for batch in batched(shots, self.runner.batch, strict=False)
-            for one in self._infer_batch(batch)
+            for one in self.calls.infer(batch)
         ]
-
-    def _infer_batch(self, shots: Sequence[Shot], made: Sequence[np.ndarray] = ()) -> list[Inference]:
-        """`made` holds their distorted images, if those exist already."""
-        share = len(shots) / len(self._images.dataset.samples)
-        self._announce(Position(self._detector, _activity(shots), share))
-        images = made or [self._images.image(shot.sample, shot.distortion, shot.level) for shot in shots]
-        inferences = []
-        for shot, image, (rows, seconds) in zip(shots, images, self._detect(shots, images), strict=True):
-            labels = self._images.labels(shot.sample, shot.distortion, shot.level)
-            scale = labels.width / image.shape[1], labels.height / image.shape[0]
-            inferences.append(Inference(on_grid(rows, scale), seconds))
-        return inferences
-
-    def _detect(self, shots: Sequence[Shot], images: Sequence[np.ndarray]) -> list[Inference]:
-        """An image that a distortion has left in one colour is inferred once for its size."""
-        keys = [_flatness(image) or place for place, image in enumerate(images)]
-        new = {key: keys.index(key) for key in keys if key not in self._flat}
-        places = list(new.values())
-        found = {}
-        if new:
-            inferences = self._call([shots[at] for at in places], [images[at] for at in places])
-            found = dict(zip(new, inferences, strict=True))
-        self._flat |= {key: inference for key, inference in found.items() if not isinstance(key, int)}
-        return [found.get(key) or self._flat[key] for key in keys]
-
-    def _call(self, shots: Sequence[Shot], images: Sequence[np.ndarray]) -> list[Inference]:
-        try:
-            self.runner.load()
-        except DetectorError as error:
-            raise FacegateError(f"detector {self._detector}: {error}") from error
-        self.inferences += len(images)
-        try:
-            inferences = self.runner.detect(images)
-        except DetectorError as error:
-            at_fault = [shots[error.place]] if isinstance(error, BatchError) else shots
-            raise FacegateError(f"detector {self._detector}, {_activity(at_fault)}: {error}") from error
-        if self.runner.unread_points and not self._noted_unread_points:
-            self._noted_unread_points = True
-            self.notes.append(f"The points of {self._detector} are not read: it {self.runner.unread_points}.")
-        return inferences
 
     def _through(
         self, file: CacheFile, inputs: Inputs | None, distortion: str, level: float, samples: Sequence[Sample]
@@ -168,7 +113,7 @@ class LiveSource:
                     if image is not None:
                         made.append(image)
                 if batch and (len(batch) == self.runner.batch or len(keys) == len(samples)):
-                    inferences = self._infer_batch(list(batch.values()), made)
+                    inferences = self.calls.infer(list(batch.values()), made)
                     state = inputs.present_state() if inputs else ""
                     for key, inference in zip(batch, inferences, strict=True):
                         entries[key] = _encode(inference)
@@ -214,7 +159,7 @@ class LiveSource:
             index = first_difference([entry.rows for entry in chosen], fresh)
             if index is not None:
                 self._cache.drop(owner)
-                self.notes.append(
+                self.calls.notes.append(
                     f"{self._detector} now gives other boxes on {chosen[index].shot.sample.name}, "
                     "so its cache was dropped. "
                     "It varies between calls, or depends on something other than its code and files."
@@ -228,7 +173,7 @@ class LiveSource:
         with self._cache.lock(file.name):
             entries = file.read()
             if len(entries) < len(shots):
-                entries = {str(place): _encode(one) for place, one in enumerate(self._infer_batch(shots))}
+                entries = {str(place): _encode(one) for place, one in enumerate(self.calls.infer(shots))}
                 for key, entry in entries.items():
                     file.add(key, entry)
         return [_decode(entries[str(place)]).rows for place in range(len(shots))]
@@ -255,22 +200,6 @@ def live_source(config: Config, detector: str, images: DistortedImages) -> Itera
         cache = Cache(config, Path(scratch), lasting=False)
         with closing(open_runner(config, detector, threads=None)) as runner:
             yield LiveSource(config, detector, images, cache, runner)
-
-
-def _activity(shots: Sequence[Shot]) -> str:
-    first, which = shots[0], f"image {shots[0].sample.name}"
-    if len(shots) > 1:
-        which = f"the batch of {listed(shot.sample.name for shot in shots)}"
-    if any((shot.distortion, shot.level) != (first.distortion, first.level) for shot in shots):
-        return f"on {which} at several levels"
-    return f"on {which} at {first.distortion} {first.level}"
-
-
-def _flatness(image: np.ndarray) -> tuple[int, ...] | None:
-    """Its shape and its value, if it has only one. A few pixels rule that out for most."""
-    if np.ptp(image[:: len(image) // 2 + 1, :: image.shape[1] // 2 + 1]) or image.min() != image.max():
-        return None
-    return *image.shape, int(image[0, 0, 0])
 
 
 def _valid_entries(file: CacheFile, inputs: Inputs | None) -> dict[str, bytes]:

@@ -33,7 +33,7 @@ def test_points_reach_the_labels_frame_and_come_back_from_the_cache(source):
         assert points_of(rows)[0, 0] == pytest.approx((tallest[:2] + tallest[2:]) / 2, abs=1)
         assert np.isnan(points_of(rows)[:, 1]).all()
         np.testing.assert_array_equal(source.detections(*case, [sample])[0], rows, strict=True)
-    assert source.inferences == 5
+    assert source.calls.inferences == 5
 
 
 def test_a_close_up_of_another_face_is_not_taken_from_the_cache(source):
@@ -44,7 +44,7 @@ def test_a_close_up_of_another_face_is_not_taken_from_the_cache(source):
         [[row]] = source.detections("close_up", 90, [zoomed])
         assert row[3] - row[1] == side
         assert images.labels(zoomed, "close_up", 90).in_view.tolist() == [face == n for n in range(3)]
-    assert source.inferences == 2
+    assert source.calls.inferences == 2
 
 
 @pytest.mark.parametrize("dataset", [{}, {"dataset": '[dataset]\nimages = "photos"\n'}])

@@ -134,7 +134,9 @@ def test_stages_grow_cover_every_image_and_give_each_level_at_least_sixteen(imag
     distortion = replace(DISTORTIONS["jpeg"], levels=tuple(range(1, count + 1)))
     keys, first = [str(number) for number in range(images)], set()
     for level in distortion.levels:
-        stages = [set(choose_images(keys, distortion, level, stage, seed)) for stage in range(LAST_STAGE + 1)]
+        stages = [
+            set(choose_images(keys, distortion, level, stage, seed, ())) for stage in range(LAST_STAGE + 1)
+        ]
         assert stages[0] <= stages[1] <= stages[2] <= stages[3] == set(range(images))
         assert len(stages[0]) >= min(16, images)
         first |= stages[0]

@@ -104,9 +104,9 @@ class Worker:
         except (*USER_ERRORS, OSError) as error:
             measurement = Measurement(case=task.case, stage=LAST_STAGE, error=str(error))
         inferences, notes = 0, measurement.notes
-        for source in self._sources.values():
-            inferences, notes = inferences + source.inferences, notes + source.notes
-            source.inferences, source.notes = 0, []
+        for calls in (source.calls for source in self._sources.values()):
+            inferences, notes = inferences + calls.inferences, notes + calls.notes
+            calls.inferences, calls.notes = 0, []
         return measurement.model_copy(update={"inferences": inferences, "notes": notes})
 
     def _source(self, detector: str) -> LiveSource:

@@ -1,7 +1,6 @@
 """One task: the candidate's detections at one level, and their comparison with the reference's."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -11,7 +10,6 @@ from ...addons import addon_class
 from ...baselines import Header, ImageId, describe_dataset, image_ids, pack
 from ...config import Case, Config, Curve
 from ...config.custom_distortion import UserFunction
-from ...datasets import Sample
 from ...files import fingerprint
 from ...inference import Cache, DistortedImages, LiveSource
 from ...metrics import ImageScore, summarise
@@ -19,20 +17,17 @@ from ...metrics.summary import ratios_of
 from ...runners.identity import pixel_libraries, same_model, version
 from ..evidence import (
     Evidence,
-    Labelling,
-    check_groups,
     disputed_images,
     faces_of,
-    given_labels,
     unlabelled_boxes,
     worst_images,
 )
 from ..evidence.points import point_count, point_metrics, point_ratios
 from ..results import Probe
-from ..rule import LAST_STAGE, choose_images
+from ..rule import LAST_STAGE, choose_images, spent_levels
 from .addon import Addon
 from .measurement import BaselineInfo, Comparison, DatasetInfo, Measurement, Observation, Obstacle, Task
-from .pairing import Pairing, agree_with, zoomed
+from .pairings import Pairings
 from .probes import ProbeSite, make_probe, probe_sites, run_probes
 from .reference import RecordedReferences, Reference, find_obstacle, left_out_note, live_reference
 
@@ -56,7 +51,7 @@ class Measurer:
     ) -> None:
         self._config, self._images, self._cache = config, images, cache
         self._source, self._references, self._prove = source, references, prove
-        self._pairings: dict[tuple[Curve, bool], Pairing] = {}
+        self._pairings = Pairings(config, images, source, self._reference)
         self._introduced: set[str] = set()
         """The detectors of which the coordinator has had a first measurement from here."""
 
@@ -103,19 +98,25 @@ class Measurer:
         eligible = list(range(len(samples)))
         if task.stage == LAST_STAGE or distortion.is_identity(task.case.level):
             return eligible
+        spent = set()
         if isinstance(reference, Reference) and reference.alignment.enough:
             only_mean_damage = reference.baseline is not None and not reference.baseline.damage
             if isinstance(distortion.function, UserFunction) and only_mean_damage:
                 return eligible  # a sample's damage could not be compared with that
             eligible = [index for index in eligible if samples[index].name in reference.alignment.places]
+            if reference.baseline and distortion.name in self._config.ladders:
+                lines = reference.baseline.levels.items()
+                spent = spent_levels(
+                    {level: line.get("recall", line.get("boxes", 0)) for level, line in lines}
+                )
         keys = [samples[index].digest for index in eligible]
-        places = choose_images(keys, distortion, task.case.level, task.stage, self._config.gate.seed)
+        places = choose_images(keys, distortion, task.case.level, task.stage, self._config.gate.seed, spent)
         return [eligible[place] for place in places]
 
     def _observe(self, case: Case, chosen: Sequence[int]) -> _Observed:
         distortion, source = case.curve.distortion, self._source(case.curve.detector)
         header = self._header(case.curve, source.identity().description)
-        pairing = self._pairing(case.curve)
+        pairing = self._pairings.of(case.curve)
         samples = pairing.labelling.samples
         detections = source.at_level(distortion, case.level, [samples[index] for index in chosen])
         scores = pairing.score(case, dict(zip(chosen, detections.rows, strict=True)))
@@ -169,7 +170,7 @@ class Measurer:
             anchor = self._compare_addon(case, reference.anchor, observation) if reference.anchor else None
             return Comparison(evidence=self._compare_addon(case, reference, observation), anchor=anchor)
 
-        pairing = self._pairing(case.curve)
+        pairing = self._pairings.of(case.curve)
         compared = pairing.compare(case, reference, scores)
         assert compared
         evidence, images, point_rises = compared
@@ -191,7 +192,7 @@ class Measurer:
     def _compare_anchor(
         self, case: Case, anchor: Reference, scores: dict[int, ImageScore]
     ) -> Evidence | None:
-        pairing = self._pairing(case.curve, anchor=True)
+        pairing = self._pairings.of(case.curve, anchor=True)
         if not self._images.dataset.labelled:
             scores = pairing.score(case, {index: score.detections for index, score in scores.items()})
         compared = pairing.compare(case, anchor, scores)
@@ -205,42 +206,10 @@ class Measurer:
         evidence = self._addons[case.curve.addon].compare(before, observation.details)
         return evidence.model_copy(update={"same_boxes": before == observation.details})
 
-    def _pairing(self, curve: Curve, *, anchor: bool = False) -> Pairing:
-        """A detector's curves share one, apart from those that zoom on an agreed face."""
-        dataset, clean_curve = self._images.dataset, Curve(curve.detector, "clean")
-        if dataset.labelled or not self._config.distortion(curve.distortion).zooms:
-            curve = clean_curve
-        if (curve, anchor) not in self._pairings:
-            clean = self._usable_reference(clean_curve)
-
-            def candidate(samples: Sequence[Sample]) -> list[np.ndarray]:
-                return self._source(curve.detector).detections("clean", 0, samples)
-
-            if anchor and clean:
-                clean = clean.anchor or clean
-            labelling = self._given_labels
-            if curve != clean_curve:
-                focused = zoomed(self._pairing(clean_curve).labelling, self._usable_reference(curve))
-                labelling = self._pairing(clean_curve, anchor=anchor).labelling
-                pairs = zip(labelling.samples, focused.samples, strict=True)
-                labelling = labelling._replace(samples=[replace(own, focus=one.focus) for own, one in pairs])
-            elif not dataset.labelled:
-                labelling = agree_with(
-                    clean, dataset.samples, candidate(dataset.samples), self._config.gate.match, self._rivals
-                )
-            if not anchor:
-                check_groups(self._config, labelling.groups)
-            self._pairings[curve, anchor] = Pairing(self._images, labelling, clean, candidate)
-        return self._pairings[curve, anchor]
-
-    def _usable_reference(self, curve: Curve) -> Reference | None:
-        found = self._reference(Case(curve, self._config.matrix[curve][-1]))
-        return found if isinstance(found, Reference) else None
-
     def _notes_on_points(self, case: Case, scores: dict[int, ImageScore], *, compared: bool) -> Iterator[str]:
         name, count = case.curve.detector, point_count([score.detections for score in scores.values()])
         labelled = self._images.dataset.samples[0].points.shape[1]
-        if count and compared and not self._pairing(case.curve).reference_points:
+        if count and compared and not self._pairings.of(case.curve).reference_points:
             old = self._config.reference or "its baseline"
             yield f"The points of {name} were not gated, because {old} has none."
         if count and labelled not in (0, count):
@@ -277,10 +246,10 @@ class Measurer:
         )
 
     def _dataset_info(self, curve: Curve) -> DatasetInfo:
-        labelling, anchor_groups = self._given_labels, None
+        labelling, anchor_groups = self._pairings.labels, None
         if not (curve.addon or self._images.dataset.labelled):
-            labelling = self._pairing(curve).labelling
-            anchor_groups = self._pairing(curve, anchor=True).labelling.groups
+            labelling = self._pairings.of(curve).labelling
+            anchor_groups = self._pairings.of(curve, anchor=True).labelling.groups
         oddities = list(self._images.dataset.oddities)
         return DatasetInfo(
             images=self._image_ids,
@@ -289,17 +258,6 @@ class Measurer:
             oddities=oddities,
             faces=faces_of(labelling.samples),
         )
-
-    @cached_property
-    def _rivals(self) -> list[list[np.ndarray]]:
-        """The clean detections of all the candidates, if they are to have one set of agreed faces."""
-        config, samples = self._config, self._images.dataset.samples
-        names = [name for name in config.detectors if config.side_by_side and name != config.reference]
-        return [self._source(name).detections("clean", 0, samples) for name in names]
-
-    @cached_property
-    def _given_labels(self) -> Labelling:
-        return given_labels(self._images.dataset.samples, self._config.gate.match)
 
     @cached_property
     def _addons(self) -> dict[str, Addon]:

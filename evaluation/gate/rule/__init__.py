@@ -7,7 +7,7 @@ from .checks import applied_margin, check_curve, check_release, findings_of, imp
 from .doubts import find_doubts, recall_bound
 from .margins import DEFAULT_MARGINS, Margins
 from .rules import Rules, rules_for
-from .sampling import LAST_STAGE, choose_images, stage_share
+from .sampling import LAST_STAGE, choose_images, spent_levels, stage_share
 from .schedule import next_stages
 
 __all__ = [
@@ -30,6 +30,7 @@ __all__ = [
     "next_stages",
     "recall_bound",
     "rules_for",
+    "spent_levels",
     "stage_share",
     "verdict_of",
 ]

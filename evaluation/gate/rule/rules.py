@@ -12,7 +12,7 @@ from .margins import DEFAULT_MARGINS, SURVIVES, Margins
 
 Tolerance = Literal["auto", "watch"] | float | None
 """None where nothing is gated."""
-_SURE_FACES_SURVIVE = SURVIVES / 2
+SURE_FACES_SURVIVE = SURVIVES / 2
 """The faces that it is sure of are the better half, and the last to go."""
 
 
@@ -63,7 +63,7 @@ class Rules(Record):
         """Whether the reference works at this level, or else the user has listed it."""
         if case.curve.distortion not in self.ladders or not evidence.clean:
             return True
-        least = _SURE_FACES_SURVIVE if group == SURE else SURVIVES
+        least = SURE_FACES_SURVIVE if group == SURE else SURVIVES
         return evidence.before["recall"] >= least * evidence.clean["recall"]
 
     def _watches_a_part(self, case: Case) -> bool:
