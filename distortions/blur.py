@@ -10,7 +10,7 @@ from .randomness import Randomness
 _BORDER = cv2.BORDER_REFLECT_101
 _BAND_FROM_SIGMA = 4
 _BAND_ROWS = 32
-_STRIP_COLUMNS = 4096
+_STRIP_COLUMNS = 1024
 _UNIT = 1 << 16
 
 
@@ -34,7 +34,8 @@ def gaussian_blur(image: np.ndarray, sigma: float) -> np.ndarray:
     for row in range(_BAND_ROWS):
         band[row, row : row + len(weights)] = weights
     for _ in range(2):
-        image = cv2.transpose(_blur_columns(image, band, radius))
+        image = _blur_columns(image, band, radius)
+        image = cv2.transpose(image)  # in two steps, so that the last copy is let go first
     return image
 
 

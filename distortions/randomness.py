@@ -18,11 +18,11 @@ class ArrayStore:
     """Keeps arrays for reuse until `limit` bytes are taken.
 
     Nothing is evicted. A sweep passes over its images in a cycle, where a least-recently-used
-    store that is too small would never hit.
+    store that is too small would never hit. An array of over half the limit would crowd out all the others.
     """
 
     def __init__(self, limit: int) -> None:
-        self._room = limit
+        self._room, self._largest = limit, limit / 2
         self._arrays: dict[object, np.ndarray] = {}
         self._making: dict[object, Lock] = {}
 
@@ -33,7 +33,7 @@ class ArrayStore:
             if array is None:
                 array = make()
                 array.flags.writeable = False
-                if array.nbytes <= self._room:
+                if array.nbytes <= min(self._room, self._largest):
                     self._room -= array.nbytes
                     self._arrays[key] = array
         return array

@@ -27,6 +27,8 @@ STRIP_LENGTH = 7
 MOST_CROPS = 1200
 """With `MOST_PIXELS`, what keeps the page small and quick to make however much has failed."""
 MOST_PIXELS = 600e6
+_PIXELS_AT_ONCE = 20e6
+"""Over all threads. Distorting an image takes several times its size in memory."""
 _CROPS_PER_LEVEL = 12
 _FACES_PER_KIND = 6
 _SAME_SPOT = 0.25
@@ -62,7 +64,8 @@ def draw_pictures(overview: Overview, config: Config | None) -> Pictures:
         images = DistortedImages(config)
         if describe_dataset(images.dataset, image_ids(images.dataset)) != overview.results.dataset:
             return Pictures(why_none="the dataset here is not the one that these results are from")
-        with ThreadPoolExecutor(cores()) as pool:
+        largest = max(sample.width * sample.height for sample in images.dataset.samples)
+        with ThreadPoolExecutor(min(cores(), math.ceil(_PIXELS_AT_ONCE / largest))) as pool:
             pictures = _samples(overview, images, pool)
             pictures.faces = _listed_faces(overview, images, pool)
             jobs = _choose(overview, images).items()
