@@ -18,4 +18,4 @@ class SnapshotCleanupGuard:
         """Also where the gate is not collected, since an update of other snapshots would delete them."""
         folders = {item.path.parent / self._folder_name for item in items}
         if any(any(folder.rglob(_DETAILS)) for folder in folders):
-            self._ignored += ["json", "xz"]
+            self._ignored += ["json", "md", "xz"]

@@ -1,8 +1,11 @@
 """A small project, as a user would have it: green squares for faces, and a model that finds them."""
 
 import json
+import shutil
+from dataclasses import astuple
 from functools import partial
 
+import bs4  # noqa: F401
 import jinja2
 import numpy as np
 import pytest
@@ -106,22 +109,34 @@ class Project:
         return result
 
 
-@pytest.fixture(scope="session", autouse=True)
-def _nothing_is_drawn_twice(tmp_path_factory):
-    """The stories write hundreds of reports, most with the same figures and all with the same templates."""
-    drawn, draw = {}, outputs.draw
+def outline(value):
+    """All of a figure but its numbers, of which only the kind is kept."""
+    if isinstance(value, tuple | list):
+        return tuple(map(outline, value))
+    if isinstance(value, float):
+        return repr(float(np.sign(value) if np.isfinite(value) else value))
+    return value
+
+
+@pytest.fixture(scope="session")
+def _kept(tmp_path_factory):
+    return {}, jinja2.FileSystemBytecodeCache(str(tmp_path_factory.mktemp("templates")))
+
+
+@pytest.fixture(autouse=True)
+def _nothing_is_drawn_twice(_kept, request, monkeypatch):
+    """The stories write hundreds of reports. Only those that look at them need each figure's own numbers."""
+    (drawn, compiled), draw = _kept, outputs.draw
+    looks = request.path.stem in ("test_report", "test_page", "test_answers")
 
     def draw_once(figure, styles):
-        key = repr((figure, styles))
+        key = repr((figure if looks else outline(astuple(figure)), styles))
         if key not in drawn:
             drawn[key] = draw(figure, styles)
         return drawn[key]
 
-    compiled = jinja2.FileSystemBytecodeCache(str(tmp_path_factory.mktemp("templates")))
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(outputs, "draw", draw_once)
-        patch.setattr(page, "Environment", partial(jinja2.Environment, bytecode_cache=compiled))
-        yield
+    monkeypatch.setattr(outputs, "draw", draw_once)
+    monkeypatch.setattr(page, "Environment", partial(jinja2.Environment, bytecode_cache=compiled))
 
 
 @pytest.fixture
@@ -129,10 +144,22 @@ def project(pytester, monkeypatch):
     # Python would not notice a distortion rewritten within the second at the same length.
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
     monkeypatch.setattr("sys.dont_write_bytecode", True)
+    for name in "PYTEST_XDIST_WORKER", "PYTEST_XDIST_WORKER_COUNT":  # or syrupy would delete nothing
+        monkeypatch.delenv(name, raising=False)
     return Project(pytester)
 
 
+@pytest.fixture(scope="session")
+def _first_recording(tmp_path_factory):
+    return tmp_path_factory.mktemp("recorded")
+
+
 @pytest.fixture
-def recorded(project):
-    project.record()
+def recorded(project, _first_recording):
+    """The same project always records the same files, so it is recorded once."""
+    if not any(_first_recording.iterdir()):
+        project.record()
+        for folder in "baselines", "facegate-report":
+            shutil.copytree(project.path / folder, _first_recording / folder)
+    shutil.copytree(_first_recording, project.path, dirs_exist_ok=True)
     return project

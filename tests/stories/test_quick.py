@@ -129,7 +129,28 @@ def test_a_quick_run_never_records(project):
     assert project.baselines() == {}
 
 
-@given(st.integers(1, 300), st.integers(1, 25), st.integers(0, 3))
+def test_few_images_run_where_the_baseline_finds_nothing_and_still_show_a_flood(project):
+    project.photos(40)
+    project.config(distortions='brightness = "default"')
+    assert run_gate("facegate.toml", update=True)
+    images = {level.level: level.images for level in run_gate("facegate.toml", quick=True).levels[1:]}
+    assert (images[5], images[45]) == (4, 16)
+    project.model("if 0 < image.max() < 30: boxes = [[x, 0, x + 9, 9, 1] for x in range(0, 100, 10)]")
+    results = run_gate("facegate.toml", quick=True)
+    assert "candidate-brightness-5" in [level.case.id for level in results.levels if level.failed]
+
+
+def test_a_large_dataset_is_sampled_even_at_a_lone_level():
+    keys, distortion = list(map(str, range(5000))), replace(DISTORTIONS["jpeg"], levels=(40,))
+    assert [len(choose_images(keys, distortion, 40, stage, 0, ())) for stage in range(4)] == [
+        256,
+        1024,
+        4096,
+        5000,
+    ]
+
+
+@given(st.integers(1, 250), st.integers(1, 25), st.integers(0, 3))
 def test_stages_grow_cover_every_image_and_give_each_level_at_least_sixteen(images, count, seed):
     distortion = replace(DISTORTIONS["jpeg"], levels=tuple(range(1, count + 1)))
     keys, first = [str(number) for number in range(images)], set()
