@@ -50,11 +50,13 @@ paper: .venv/installed
 	.venv/bin/python benchmarks/paper/questions.py
 
 benchmarks: .venv-peers/installed
-	for name in sweeps quick commands distortions scale labels report qualhog answers; do \
+	for name in sweeps quick device commands distortions scale labels report qualhog answers; do \
 	  .venv-peers/bin/python benchmarks/$$name.py || exit; done
 
 verdicts: .venv-peers/installed
-	for name in train recordings margins rates points; do .venv-peers/bin/python benchmarks/verdicts/$$name.py || exit; done
+	for step in train.py recordings.py margins.py rates.py "rates.py --set fresh equal worse unlabelled drift" \
+	  points.py "points.py --images 40" "points.py --images 60 --labels" "points.py --network A --images 60"; do \
+	  .venv-peers/bin/python benchmarks/verdicts/$$step || exit; done
 
 lint: .venv/installed
 	.venv/bin/ruff check .

@@ -49,7 +49,8 @@ def command(config_path: Path | None) -> None:
         for mistake in diagnosis.mistakes:
             click.secho(f"  problem: {one_line(mistake)}", fg="red")
         mistakes += len(diagnosis.mistakes)
-        seconds += (diagnosis.seconds_per_image or 0) * passes * len(dataset.samples) / cores()
+        at_once = min(entry.settings.shared_copies() or cores(), cores())
+        seconds += (diagnosis.seconds_per_image or 0) * passes * len(dataset.samples) / at_once
     if cause := why_pytest_misses_the_gate(config):
         if any(entry.table.get("python") for entry in config.detectors.values()):
             click.echo("note: the project's tests run in another environment, so gate with `facegate run`.")

@@ -8,7 +8,7 @@ import numpy as np
 
 from ....detectors.boxes import no_boxes
 from ...baselines import unpack
-from ...config import Case
+from ...config import Case, Curve
 from ...config.metrics import EXCESS_COVER, Match
 from ...datasets import Sample
 from ...inference import DistortedImages
@@ -24,7 +24,7 @@ from ..evidence import (
     estimate_reference,
     for_whole_dataset,
 )
-from ..evidence.points import PointGap, face_means, face_points, point_count, point_gap
+from ..evidence.points import PointGap, face_means, face_points, point_count, point_gap, point_metrics
 from .landmarks import Landmarks
 from .reference import Reference
 
@@ -114,6 +114,7 @@ class Pairing:
         measured = {name: one for name, one in means.items() if one.faces.any()}
         evidence = evidence.replace(
             face_means=means,
+            clean=evidence.clean | self._clean_point_metrics,
             before=evidence.before
             | {name: one.before.sum() / one.faces.sum() for name, one in measured.items()},
             now=evidence.now | {name: one.now.sum() / one.faces.sum() for name, one in measured.items()},
@@ -171,6 +172,11 @@ class Pairing:
     @cached_property
     def _clean_metrics(self) -> dict[str, float]:
         return self._summarise_clean(list(self._clean_scores)) if self._clean_scores else {}
+
+    @cached_property
+    def _clean_point_metrics(self) -> dict[str, float]:
+        clean = Case(Curve("", "clean"), 0)
+        return point_metrics(self._old_landmarks.errors(clean, self._clean_scores, self.reference_points))
 
     @cached_property
     def _clean_boxes(self) -> tuple[int, int]:

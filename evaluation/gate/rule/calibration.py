@@ -10,7 +10,7 @@ from ...config.metrics import FALSE_BOXES, LANDMARK_ERROR, metric_named
 from ..evidence import SURE, Difference, Side
 from .allowance import deviations_of, floor_of
 from .checks import Checker, disputed_difference
-from .margins import Margins, Spread, false_box_scale, steepness_at, subject_of
+from .margins import Margins, Spread, false_box_scale, landmark_scale, steepness_at, subject_of
 from .rules import Rules
 from .scopes import Scope, curve_scopes, level_scopes, matrix_scope
 
@@ -68,7 +68,7 @@ def fit_margins(rules: Rules, pairs: Sequence[Side], trust: float) -> Margins:
         for one in _observed(checker, everywhere, FALSE_BOXES):
             false_boxes[one.scope.extent].add(one, false_box_scale(*one))
         for one in _observed(checker, everywhere, LANDMARK_ERROR):
-            landmarks[one.scope.extent].add(one, one.change.before)
+            landmarks[one.scope.extent].add(one, landmark_scale(*one))
         for one in _like_recall(checker):
             factors[subject_of(one.change)].add(one, margins.deviation(*one, dict.fromkeys(side.curves, 1.0)))
     own_factors = {name: own.value(prior.factors.get(name, 1), trust) for name, own in factors.items()}

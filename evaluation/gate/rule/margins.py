@@ -29,6 +29,10 @@ _FEWER_FALSE_BOXES = 0.35
 """About the most by which two seeds differed. So many fewer double the margin that all levels share."""
 _FEWEST_FALSE_BOXES = 0.05
 """Per image. Below it, retrains' differences no longer shrink in proportion."""
+_STEADY_ERROR = 0.35
+"""Retrains differ by about a third as much in their points' error on clean images as in what damage adds."""
+_LEAST_ERROR = 0.02
+"""Below it, the same holds for points as for false boxes."""
 
 
 class Spread(Record):
@@ -48,7 +52,7 @@ class Margins(Record):
     false_boxes: dict[Extent, Deviation] = Field(min_length=3)
     """As a share of their number, or of the excess cover."""
     landmarks: dict[Extent, Deviation] = Field(min_length=3)
-    """As a share of their error."""
+    """As a share of their error, or of the part of it that `landmark_scale` takes."""
 
     def spread_under(self, distortion: str) -> Spread:
         """One that was never measured gets the middle one of those that were."""
@@ -61,7 +65,7 @@ class Margins(Record):
         if change.metric.is_price:
             return share * self.false_boxes[scope.extent] * false_box_scale(side, scope, change)
         if change.metric.kind == "error":
-            return share * self.landmarks[scope.extent] * change.before
+            return share * self.landmarks[scope.extent] * landmark_scale(side, scope, change)
         steepness: dict[str, float] = defaultdict(float)
         for case in scope.cases:
             steepness[case.curve.distortion] += steepness_at(side.evidence[case]) / len(scope.cases)
@@ -94,7 +98,7 @@ DEFAULT_MARGINS = Margins(
     },
     factors={"area_iou": 1.1, "ap50": 1.1, "group": 1.3, "sure": 0.125, "disputed": 2.5},
     false_boxes={"matrix": 0.18, "curve": 0.25, "level": 0.5},
-    landmarks={"matrix": 0.03, "curve": 0.04, "level": 0.05},
+    landmarks={"matrix": 0.08, "curve": 0.11, "level": 0.16},
 )
 """From `benchmarks/verdicts/margins.py`, with headroom. docs/verdicts.md says what they were chosen on."""
 
@@ -152,6 +156,13 @@ def false_box_scale(side: Side, scope: Scope, change: Difference) -> float:
         return max(change.before, least)
     broken = fmean(_kept_at(side.evidence[case]) < SURVIVES for case in scope.cases)
     return (1 + broken) * max(change.before, clean_price(side, change), least)
+
+
+def landmark_scale(side: Side, scope: Scope, change: Difference) -> float:
+    """The two parts of an error add as squares. Without labels for the points, it has no part when clean."""
+    clean = side.evidence[scope.cases[0]].clean.get(change.metric.name, 0)
+    steady = min(clean / change.before, 1) ** 2 if change.before else 0
+    return max(change.before, _LEAST_ERROR) * (1 - (1 - _STEADY_ERROR) * steady)
 
 
 def share_gained(side: Side, cases: Sequence[Case], *, reverse: bool = False) -> float:
