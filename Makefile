@@ -54,7 +54,7 @@ benchmarks: .venv-peers/installed
 	  .venv-peers/bin/python benchmarks/$$name.py || exit; done
 
 verdicts: .venv-peers/installed
-	for step in train.py recordings.py margins.py rates.py "rates.py --set fresh equal worse unlabelled drift" \
+	for step in train.py recordings.py margins.py rates.py "rates.py --set fresh equal worse unlabelled drift more_drift" \
 	  points.py "points.py --images 40" "points.py --images 60 --labels" "points.py --network A --images 60"; do \
 	  .venv-peers/bin/python benchmarks/verdicts/$$step || exit; done
 

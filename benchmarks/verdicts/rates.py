@@ -101,6 +101,13 @@ class Rates:
             order[step] = order[step].damaged(damages.losing(self._faces(0.02 * step, seed=1)))
         self._record("retrains that each lose another 2% of the faces", order)
 
+    def more_drift(self) -> None:
+        """One draw of images and one order of five seeds say little, since the same pairs come again."""
+        self.rng = np.random.default_rng(1)
+        for _ in range(4):
+            seeds = [self.seeds[place] for place in self.rng.permutation(len(self.seeds))]
+            self._record("equal retrains", [seeds[step % len(seeds)] for step in range(RECORDINGS + 1)])
+
     def _record(self, words: str, models: list[Model]) -> None:
         images, last, anchor, refused = self._images(), models[0], models[0], []
         for step, model in enumerate(models[1:], 1):
