@@ -151,14 +151,13 @@ class SharedModel:
 
     def _find_fault(self, copy: IsolatedRunner, batch: Sequence[_Item], error: DetectorError) -> None:
         """One by one. If no image fails by itself, the batch is at fault, and its error stands."""
-        inferences, is_found = [], False
+        inferences = []
         for item in batch:
             try:
                 inferences += self._infer(copy, [item])
             except DetectorError as own:
                 self._fail([item], BatchError(str(own), item.place))
-                is_found = True
-        if is_found:
+        if any(item.request.outcome.done() for item in batch):  # one has failed, here or in an earlier batch
             self._deliver(inferences)
         else:
             self._fail(batch, error)

@@ -11,6 +11,11 @@ from skimage import data
 from facegate.detectors import DetectorError
 from facegate.detectors.onnx.session import Session
 from facegate.detectors.onnx_file import OnnxFile
+from facegate.evaluation.config import load_config
+from facegate.evaluation.datasets import load_dataset
+from facegate.evaluation.gate.run import run_gate
+from facegate.evaluation.inference.detections import on_grid
+from facegate.evaluation.inference.jitter import first_difference
 
 FACE = data.astronaut()[:300]
 IMAGES = [FACE, FACE[:, ::-1].copy(), cv2.resize(FACE, (256, 150)), np.roll(FACE, 40, axis=1)]
@@ -54,6 +59,38 @@ def test_a_file_that_mixes_its_images_is_refused(assets, tmp_path):
     onnx.save(model, tmp_path / "mixing.onnx")
     with pytest.raises(DetectorError, match="does not keep the images of a batch apart"):
         OnnxFile(weights=tmp_path / "mixing.onnx", batch=4).load_for_batches(1)
+
+
+@pytest.mark.parametrize("name", ["retrains/seed-1.onnx", "yunet/face_detection_yunet_2023mar.onnx"])
+def test_weights_that_are_rounded_as_in_tf32_pass_and_count_as_the_same_boxes(assets, tmp_path, name):
+    model = onnx.load(assets / name)
+    onnx.save(model, tmp_path / "model.onnx")
+    (tmp_path / "facegate.toml").write_text(
+        '[dataset]\nname = "wider-val"\nsample = 40\nmax_side = 400\n[distortions]\njpeg = [10, 40]\n'
+        '[detectors.a]\nkind = "onnx"\nweights = "model.onnx"'
+    )
+    images = [
+        sample.load() for sample in load_dataset(load_config(tmp_path / "facegate.toml").dataset).samples
+    ]
+
+    def detections():
+        return [
+            on_grid(rows)
+            for rows in map(OnnxFile(weights=tmp_path / "model.onnx").load_with_points(1), images)
+        ]
+
+    exact = detections()
+    assert run_gate(tmp_path / "facegate.toml", update=True, workers=1)
+    for tensor in model.graph.initializer:
+        if len(tensor.dims) == 4:  # a kernel keeps ten of the 23 bits of each mantissa
+            bits = onnx.numpy_helper.to_array(tensor).view(np.uint32)
+            rounded = ((bits + 0x1000) & 0xFFFFE000).view(np.float32)
+            tensor.CopyFrom(onnx.numpy_helper.from_array(rounded, tensor.name))
+    onnx.save(model, tmp_path / "model.onnx")
+    rounded = detections()
+    assert not all(map(np.array_equal, exact, rounded, strict=True))
+    assert first_difference(exact, rounded) is None
+    assert run_gate(tmp_path / "facegate.toml", workers=1)
 
 
 def test_a_providers_options_reach_onnxruntime_and_cudnn_does_not_search(assets, monkeypatch):

@@ -6,6 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from facegate.evaluation.cli import main
+from facegate.evaluation.gate.run import run_gate
 
 CONFIG = """
 [dataset]
@@ -51,6 +52,21 @@ def test_yunets_int8_build_finds_the_same_faces_on_clean_images(compare):
     assert curves["clean"] in ("pass", "improved")
     assert release["cause"] is None
     assert release["recall_bound"] < 0.05
+
+
+def test_the_points_of_an_equal_retrain_move_otherwise_under_noise_and_pass(assets, tmp_path):
+    def gate(seed, **mode):
+        (tmp_path / "facegate.toml").write_text(
+            '[dataset]\nname = "wider-val"\nsample = 40\nmax_side = 320\n'
+            "[distortions]\nuniform_noise = [36, 52]\n[detectors.a]\nkind = 'onnx'\n"
+            f"weights = '{assets}/retrains/seed-{seed}.onnx'\nscore = 0.4\nnms = 0.4"
+        )
+        return run_gate(tmp_path / "facegate.toml", workers=1, **mode)
+
+    gate(3, update=True)
+    results = gate(1)
+    assert results.levels[-1].metrics["landmark_error"] > 1.3 * results.levels[-1].baseline["landmark_error"]
+    assert results
 
 
 def test_the_slim_ultraface_is_worse(compare):

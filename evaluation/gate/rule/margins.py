@@ -65,7 +65,10 @@ class Margins(Record):
         if change.metric.is_price:
             return share * self.false_boxes[scope.extent] * false_box_scale(side, scope, change)
         if change.metric.kind == "error":
-            return share * self.landmarks[scope.extent] * landmark_scale(side, scope, change)
+            own = self.landmarks[scope.extent]
+            if scope.extent == "matrix":  # one of few distortions is no steadier than their levels
+                own = max(own, self.landmarks["level"] / math.sqrt(max(len(side.curves) - 1, 1)))
+            return share * own * landmark_scale(side, scope, change)
         steepness: dict[str, float] = defaultdict(float)
         for case in scope.cases:
             steepness[case.curve.distortion] += steepness_at(side.evidence[case]) / len(scope.cases)
