@@ -7,6 +7,7 @@ import os
 import shutil
 import sys
 from pathlib import Path
+from statistics import fmean
 
 from harness import CORES, Project, unseen_photographs
 from sweeps import LEVELS, WEIGHTS, peer_seconds
@@ -31,7 +32,9 @@ def gate() -> None:
         project.empty_cache()
         seconds, quick = run().seconds, project.results()
         inferred = [level for level in quick["levels"] if level["images"] < quick["dataset"]["images"]]
-        alone = sum(level["seconds_per_image"] * level["images"] for level in [quick["levels"][0], *inferred])
+        inferred.append(quick["levels"][0])
+        each = fmean([one["seconds_per_image"] for one in inferred], [one["images"] for one in inferred])
+        alone = each * quick["inferences"]
         print(
             f"quick, {name}: {seconds:.1f} s for {quick['inferences'] / results['inferences']:.1%} of the "
             f"inferences: {full / seconds:.1f}× the full gate, {peer / seconds:.1f}× the peer, and "

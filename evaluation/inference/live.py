@@ -2,14 +2,17 @@
 
 import random
 import struct
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from functools import cached_property
 from itertools import batched
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import numpy as np
+from filelock import Timeout
 
 from ..config import Config
 from ..config.custom_distortion import UserFunction
@@ -26,6 +29,7 @@ from .jitter import first_difference
 from .recheck import Cached, choose_rechecks
 
 _SECONDS_AND_COLUMNS = struct.Struct("<fI")
+_BLOCKS, _FEWEST_IN_A_BLOCK = 32, 8
 
 
 class LevelDetections(NamedTuple):
@@ -83,7 +87,10 @@ class LiveSource:
                 self._inputs = Inputs(files, self.runner, self._cache.accesses(identity.key))
             self._recheck(identity.key)
         file = self._cache.file(identity.key, distortion, level, lasting=identity.cacheable)
-        return self._through(file, self._inputs, distortion, level, samples)
+        if self._config.distortion(distortion).is_identity(level):
+            self._infer_clean_together(file, samples)
+        with self._cache.lock(file.name):
+            return self._through(file, distortion, level, samples)
 
     def infer(self, distortion: str, level: float, samples: Sequence[Sample]) -> list[Inference]:
         """Real calls of the detector, with its boxes and points mapped back to the labels' frame."""
@@ -94,31 +101,47 @@ class LiveSource:
             for one in self.calls.infer(batch)
         ]
 
+    def _infer_clean_together(self, file: CacheFile, samples: Sequence[Sample]) -> None:
+        """Other levels need the clean images too, so a worker takes the blocks that no other is on."""
+        entries, blocks = _valid_entries(file, self._inputs), defaultdict(list)
+        for sample in samples:
+            if sample.digest not in entries:
+                blocks[self._block_of[sample.digest]].append(sample)
+        for waits in False, True:
+            for number in list(blocks):
+                with suppress(Timeout), self._cache.lock(f"{file.name}-{number}").acquire(blocking=waits):
+                    self._through(file, "clean", 0, blocks.pop(number))
+
+    @cached_property
+    def _block_of(self) -> dict[str, int]:
+        samples = self._images.dataset.samples
+        size = max(len(samples) // _BLOCKS, self.runner.batch, _FEWEST_IN_A_BLOCK)
+        return {sample.digest: place // size for place, sample in enumerate(samples)}
+
     def _through(
-        self, file: CacheFile, inputs: Inputs | None, distortion: str, level: float, samples: Sequence[Sample]
+        self, file: CacheFile, distortion: str, level: float, samples: Sequence[Sample]
     ) -> LevelDetections:
         """Take what the file holds, and infer and add the rest."""
         keys, damage = [], []
         batch: dict[str, Shot] = {}
         made: list[np.ndarray] = []
-        with self._cache.lock(file.name):
-            entries = _valid_entries(file, inputs)
-            for sample in samples:
-                key, image = self._key(distortion, level, sample)
-                keys.append(key)
+        entries = _valid_entries(file, self._inputs)
+        for sample in samples:
+            key, image = self._key(distortion, level, sample)
+            keys.append(key)
+            if image is not None:
+                damage.append(self._images.damage(sample, image))
+            if key not in entries and key not in batch:
+                batch[key] = Shot(distortion, level, sample)
                 if image is not None:
-                    damage.append(self._images.damage(sample, image))
-                if key not in entries and key not in batch:
-                    batch[key] = Shot(distortion, level, sample)
-                    if image is not None:
-                        made.append(image)
-                if batch and (len(batch) == self.runner.batch or len(keys) == len(samples)):
-                    inferences = self.calls.infer(list(batch.values()), made)
-                    state = inputs.present_state() if inputs else ""
-                    for key, inference in zip(batch, inferences, strict=True):
-                        entries[key] = _encode(inference)
-                        file.add(f"{key}@{state}", entries[key])
-                    batch, made = {}, []
+                    made.append(image)
+            if batch and (len(batch) == self.runner.batch or len(keys) == len(samples)):
+                inferences = self.calls.infer(list(batch.values()), made)
+                state = self._inputs.present_state() if self._inputs else ""
+                for key, inference in zip(batch, inferences, strict=True):
+                    entries[key] = _encode(inference)
+                    file.add(f"{key}@{state}", entries[key])
+                batch, made = {}, []
         inferences = [_decode(entries[key]) for key in keys]
         return LevelDetections(
             rows=[inference.rows for inference in inferences],
