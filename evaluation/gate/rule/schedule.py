@@ -18,6 +18,10 @@ from .tally import ONE_SIDED
 _FEWEST_FACES_TO_SHOW = 10
 _CLEAR = 3
 """Standard errors, by which a sample has to lie inside or outside a limit to settle it."""
+_LEEWAY = {"": 1, SURE: 0.5}
+"""By group, for a curve's recall: a drop within so many standard errors of the margin is looked into."""
+_LEEWAY_OF_THE_MANY = -0.5
+"""Of the hundreds of other checks, many are over their margin by chance."""
 
 
 def next_stages(rules: Rules, sides: Sides, stages: Mapping[Case, int]) -> dict[Case, int]:
@@ -68,9 +72,10 @@ def _could_fail(check: Check) -> bool:
         return change.drop + _CLEAR * max(change.standard_error, 1 / len(change.shares)) > check.margin
     if check.failed:
         return True
-    if check.scope.extent == "curve" and change.metric.name == "recall" and change.group in ("", SURE):
-        return change.drop + change.standard_error > check.margin
-    return change.drop > max(check.margin, change.standard_error / 2) > 0
+    is_curves_recall = check.scope.extent == "curve" and change.metric.name == "recall"
+    if is_curves_recall and change.group in _LEEWAY:
+        return change.drop + _LEEWAY[change.group] * change.standard_error > check.margin
+    return change.drop + _LEEWAY_OF_THE_MANY * change.standard_error > check.margin > 0
 
 
 def _has_surely_failed(check: Check, side: Side, stages: Mapping[Case, int]) -> bool:
