@@ -47,7 +47,8 @@ class _Paste(NamedTuple):
         corners = (np.reshape(self.portrait.face, (2, 2)) - crop[0]) * self.size / (crop[1] - crop[0])
         if self.mirrored:
             corners[:, 0] = self.size[0] - corners[::-1, 0]
-        return tuple(np.add(corners, (self.left, self.top)).ravel().tolist())
+        x1, y1, x2, y2 = np.add(corners, (self.left, self.top)).ravel().tolist()
+        return x1, y1, x2, y2
 
 
 class _Photograph(NamedTuple):
