@@ -91,7 +91,7 @@ def test_a_module_imported_by_a_computed_name_counts_too(cached):
 def test_only_new_and_changed_images_are_inferred(cached):
     cached.photos(16)
     assert inferences() == 10 * 3 + RECHECKS
-    Image.new("RGB", (122, 80)).save("photos/2.png")
+    Image.new("RGB", (122, 80), "navy").save("photos/2.png")
     assert inferences() == 3 + images_to_recheck(15)
 
 
