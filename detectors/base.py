@@ -43,8 +43,8 @@ class Detector(Settings):
     terms: ClassVar[str] = ""
     """Limits on the use of this kind's published weights, to be shown to the user. Empty if none."""
 
-    copies: Annotated[int, Field(ge=1, le=MAX_COPIES)] | None = None
-    """How many loaded models the workers of a machine share."""
+    copies: Annotated[int, Field(ge=1, le=MAX_COPIES)] | None = Field(default=None, exclude=True)
+    """How many loaded models the workers of a machine share. It is no parameter of the model."""
 
     def shared_copies(self) -> int | None:
         """None if each worker loads its own."""
@@ -59,7 +59,7 @@ class Detector(Settings):
 
     def parameters(self) -> dict[str, Any]:
         """As a baseline records them."""
-        return self.model_dump(exclude={"copies"})
+        return self.model_dump()
 
     def cache_parameters(self) -> dict[str, Any]:
         """Without those that only change how its arithmetic is rounded."""

@@ -42,7 +42,7 @@ class OnnxFile(OnnxDetector):
     batch: Batch | None = None
 
     def parameters(self) -> dict[str, Any]:
-        return super().parameters() if self.batch else self.model_dump(exclude={"copies", "batch"})
+        return self.model_dump(exclude=None if self.batch else {"batch"})
 
     def suits_a_device(self) -> bool:
         return self.batch is not None or super().suits_a_device()

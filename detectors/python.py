@@ -47,7 +47,7 @@ class Python(Detector):
     def parameters(self) -> dict[str, Any]:
         """Where the interpreter lies is no part of the model. Its libraries are recorded by themselves."""
         unset = {name for name in ("score_column", "batch") if getattr(self, name) is None}
-        return self.model_dump(exclude={"python", "copies", *unset})
+        return self.model_dump(exclude={"python", *unset})
 
     def suits_a_device(self) -> bool:
         return self.batch is not None

@@ -35,7 +35,7 @@ class YuNet(OnnxDetector):
         return [existing(self.weights) if self.weights else fetch(WEIGHTS)]
 
     def libraries(self) -> list[str]:
-        return onnx_libraries(self.providers) if self.runtime == "onnxruntime" else []
+        return onnx_libraries(self.providers) if self.uses_onnxruntime() else []
 
     def load_with_points(self, threads: int | None = None) -> Detect:
         [path] = self.weight_files()

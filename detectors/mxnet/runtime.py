@@ -36,7 +36,7 @@ class MxnetDetector(OnnxDetector):
     runtime: Literal["onnxruntime", "mxnet"] = "onnxruntime"
 
     def libraries(self) -> list[str]:
-        return onnx_libraries(self.providers) if self.runtime == "onnxruntime" else ["mxnet"]
+        return onnx_libraries(self.providers) if self.uses_onnxruntime() else ["mxnet"]
 
     def network(self, checkpoint: Checkpoint, threads: int | None) -> Network:
         with reading(checkpoint.source, f"a checkpoint that {self.runtime} can run"):

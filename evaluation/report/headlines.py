@@ -1,9 +1,7 @@
 """The one sentence that says whether a detector may ship."""
 
 from ..gate.evidence.groups import HEIGHT
-from ..gate.outcome import (
-    main_findings,
-)
+from ..gate.outcome import main_findings
 from ..gate.results import Finding, ReleaseResult
 from ..phrases import counted
 from .overview import Overview

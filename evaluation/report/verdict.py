@@ -5,10 +5,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from ..config import Curve
-from ..gate.outcome import (
-    bound_sentence,
-    doubt_sentences,
-)
+from ..gate.outcome import bound_sentence, doubt_sentences
 from ..gate.results import CurveResult, ReleaseResult, Verdict
 from ..phrases import counted, listed
 from .facts import Fact, allowances, causes, face_facts, how_bad, largest_gap, next_steps, point_facts, speed

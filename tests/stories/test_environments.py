@@ -208,7 +208,7 @@ def test_batches_give_the_same_detections(recorded):
             "on image 2.png at clean 0: raised Zero",
         ),
         ("[None] * (1 // (len(images) == 1))", "on the batch of 0.png, 1.png, 2.png and 3.png at clean 0"),
-        ("[None]", "returned 1 results for"),
+        ("[None]", "returned 1 results for 4 images"),
     ],
 )
 def test_an_error_in_a_batch_names_its_image(project, code, cause):

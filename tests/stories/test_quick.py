@@ -150,7 +150,7 @@ def test_a_large_dataset_is_sampled_even_at_a_lone_level():
     ]
 
 
-@given(st.integers(1, 250), st.integers(1, 25), st.integers(0, 3))
+@given(st.integers(1, 300), st.integers(1, 25), st.integers(0, 3))
 def test_stages_grow_cover_every_image_and_give_each_level_at_least_sixteen(images, count, seed):
     distortion = replace(DISTORTIONS["jpeg"], levels=tuple(range(1, count + 1)))
     keys, first = [str(number) for number in range(images)], set()
@@ -161,7 +161,7 @@ def test_stages_grow_cover_every_image_and_give_each_level_at_least_sixteen(imag
         assert stages[0] <= stages[1] <= stages[2] <= stages[3] == set(range(images))
         assert len(stages[0]) >= min(16, images)
         first |= stages[0]
-    assert len(first) == images
+    assert len(first) == min(images, 256 * count)
 
 
 @pytest.mark.parametrize(

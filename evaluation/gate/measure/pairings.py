@@ -9,11 +9,7 @@ import numpy as np
 from ...config import Case, Config, Curve
 from ...datasets import Sample
 from ...inference import DistortedImages, LiveSource
-from ..evidence import (
-    Labelling,
-    check_groups,
-    given_labels,
-)
+from ..evidence import Labelling, check_groups, given_labels
 from .measurement import Obstacle
 from .pairing import Pairing, agree_with, zoomed
 from .reference import Reference
