@@ -1,5 +1,7 @@
 """One pytest process's worker for one config, and the helpers that keep a shared model busy."""
 
+import sys
+from collections import deque
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from functools import partial
@@ -25,6 +27,7 @@ class Crew:
         xdist: dict[str, Any] = getattr(pytest_config, "workerinput", {})
         self._config, self._coordinator, self._resources = suite.config, coordinator, ExitStack()
         self._images = DistortedImages(suite.config)
+        self._printed: deque[str] = deque()
         option, shared = pytest_config.option, coordinator.shared_scratch()
         models = self._resources.enter_context(closing(self._other_models())) if xdist else coordinator.models
         self._options = WorkerOptions(
@@ -48,6 +51,9 @@ class Crew:
         except BaseException:
             self._stop_helpers(at_once=True)
             raise
+        finally:  # helpers also work between two tests, when pytest captures nothing
+            while self._printed:
+                print(self._printed.popleft(), end="", file=sys.stderr)
 
     def forget_failures(self) -> None:
         self._stop_helpers()
@@ -75,4 +81,6 @@ class Crew:
     def _other_models(self) -> Models | RemoteModels:
         """A worker that may be on another machine than the controller has copies of its own."""
         address = self._coordinator.model_server()
-        return RemoteModels(self._config, address) if address else Models(self._config)
+        if address is None:
+            return Models(self._config)
+        return RemoteModels(self._config, address, self._printed.append)

@@ -3,7 +3,7 @@
 import secrets
 import socket
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from socketserver import StreamRequestHandler, ThreadingTCPServer
@@ -96,16 +96,17 @@ def _answer(runner: Runner, method: str, images: Sequence[np.ndarray]) -> Messag
 
 
 class RemoteModels:
-    """As `Models`, with the shared ones in the server's process."""
+    """As `Models`, with the shared ones in the server's process. `on_print` gets what those print."""
 
-    def __init__(self, config: Config, address: Address) -> None:
-        self._config, self._address = config, address
+    def __init__(self, config: Config, address: Address, on_print: Callable[[str], None]) -> None:
+        self._config, self._address, self._on_print = config, address, on_print
         self._runners: list[_RemoteRunner] = []
 
     def open(self, detector: str, threads: int | None) -> Runner:
         if not self._config.detectors[detector].settings.shared_copies():
             return open_runner(self._config, detector, threads)
-        runner = _RemoteRunner(self._address, detector, images_at_once(self._config, detector))
+        batch = images_at_once(self._config, detector)
+        runner = _RemoteRunner(self._address, detector, batch, self._on_print)
         self._runners.append(runner)
         return runner
 
@@ -115,8 +116,8 @@ class RemoteModels:
 
 
 class _RemoteRunner:
-    def __init__(self, address: Address, detector: str, batch: int) -> None:
-        self._address, self._detector, self.batch = address, detector, batch
+    def __init__(self, address: Address, detector: str, batch: int, on_print: Callable[[str], None]) -> None:
+        self._address, self._detector, self.batch, self._on_print = address, detector, batch, on_print
         self._stream: IO[bytes] | None = None
         self._is_loaded = False
         self.unread_points = ""
@@ -139,7 +140,7 @@ class _RemoteRunner:
 
     def interrupt(self) -> None:
         """Through another connection, since this one waits for its answer."""
-        other = _RemoteRunner(self._address, self._detector, self.batch)
+        other = _RemoteRunner(self._address, self._detector, self.batch, self._on_print)
         with suppress(DetectorError):
             other._ask("interrupt")
         other.disconnect()
@@ -169,7 +170,7 @@ class _RemoteRunner:
                 self.interrupt()
             self.disconnect()
             raise
-        print(reply["printed"], end="", file=sys.stderr)
+        self._on_print(reply["printed"])
         if "error" not in reply:
             return reply, arrays
         if reply["place"] is None:
