@@ -51,6 +51,7 @@ def main(count: int) -> None:
         "facegate record": lambda: project.facegate("record"),
         f"pytest -n {cores()}": lambda: project.pytest(f"-n{cores()}"),
     }.items():
+        project.empty_cache()
         seconds, results = run().seconds, project.results()
         inferences = results["inferences"]
         busy = (

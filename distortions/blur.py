@@ -9,8 +9,8 @@ from .randomness import Randomness
 
 _BORDER = cv2.BORDER_REFLECT_101
 _BAND_FROM_SIGMA = 4
-_BAND_ROWS = 32
-_STRIP_COLUMNS = 1024
+_BAND_ROWS = 16
+_STRIP_COLUMNS = 512
 _UNIT = 1 << 16
 
 

@@ -10,14 +10,13 @@ from typing import Any, NamedTuple
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure as Canvas
 from matplotlib.lines import Line2D
-from PIL import Image
 
 from ..chart import Figure, Panel, Series
 from ..phrases import one_line
+from .raster import png_of
 from .style import GRID, INK, Style, x_axis, y_axis
 
 _SETTINGS = {
@@ -62,7 +61,6 @@ def draw(figure: Figure, styles: Mapping[str, Style]) -> Drawing:
         height += 0.2 + 0.2 * math.ceil(len(entries) / legend_columns) + note_height
 
         canvas = Canvas(figsize=(width, height), dpi=100)
-        renderer = FigureCanvasAgg(canvas)
         canvas.text(0.5, 1 - 0.27 / height, one_line(figure.title), ha="center", size=11)
         canvas.text(0.5, 0.04 / height, note, ha="center", va="bottom", size=7.5)
         places = []
@@ -86,11 +84,9 @@ def draw(figure: Figure, styles: Mapping[str, Style]) -> Drawing:
                 frameon=False,
             )
 
-        png, svg = io.BytesIO(), io.StringIO()
-        renderer.draw()
-        Image.fromarray(np.asarray(renderer.buffer_rgba())).convert("RGB").save(png, "PNG", compress_level=1)
+        png, svg = png_of(canvas), io.StringIO()
         canvas.savefig(svg, format="svg", metadata={"Date": None})
-    return Drawing(png.getvalue(), svg.getvalue(), places)
+    return Drawing(png, svg.getvalue(), places)
 
 
 def _legend(figure: Figure, styles: Mapping[str, Style]) -> dict[str, Line2D]:
