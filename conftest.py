@@ -32,10 +32,12 @@ def reference():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _one_font_list(tmp_path_factory):
-    """pytester gives each test a new home, in which matplotlib would list the fonts anew."""
+def _processes_start_quickly(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
+        # pytester gives each test a new home, in which matplotlib would list the fonts anew.
         patch.setenv("MPLCONFIGDIR", str(tmp_path_factory.mktemp("matplotlib")))
+        patch.setenv("PYTHONPATH", str(Path(__file__).parent / "tests/startup"), prepend=os.pathsep)
+        patch.setenv("OPENBLAS_THREAD_TIMEOUT", "4")  # or its idle threads spin for a tenth of a second
         yield
 
 

@@ -15,6 +15,7 @@ from typing import Any
 
 CORES = 2
 FIRST_RECORDING = "--snapshot-update", "--facegate-accept=A stand-in may find no face"
+_PROGRAM = "from facegate.evaluation.cli import program; program()"
 _RUN_GATE = """
 from facegate.evaluation.config import load_config
 from facegate.evaluation.gate.run import run_gate
@@ -59,7 +60,7 @@ class Project:
         return self.run("-m", "pytest", f"-n{CORES}", *arguments, status=status)
 
     def facegate(self, *arguments: str, status: int | None = 0) -> Run:
-        return self.run("-c", "from facegate.evaluation.cli import main; main()", *arguments, status=status)
+        return self.run("-c", _PROGRAM, *arguments, status=status)
 
     def interfaces(self, *, quick: bool) -> dict[str, Callable[[], Run]]:
         """The gate, as each interface runs it."""

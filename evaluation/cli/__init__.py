@@ -1,5 +1,7 @@
 """The `facegate` command. Each subcommand is the `command` of the module of its name."""
 
+import atexit
+import gc
 import io
 import sys
 import traceback
@@ -27,6 +29,7 @@ COMMANDS = [
     "train",
     "report",
 ]
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 class _Commands(click.Group):
@@ -77,3 +80,13 @@ def main() -> None:
     """Gate face-detector releases on how they stand up to distorted images."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows, a pipe cannot take every character
         sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def program() -> None:
+    """`main`, in a process of its own.
+
+    Nearly all its objects come from imports and stay. Searching them for garbage would take a second.
+    """
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
+    main()

@@ -42,7 +42,7 @@ def gate(assets, tmp_path):
     def run(detector, **options):
         text = f"{start}[detectors.yunet]\n{detector}\n{rest[rest.index('[distortions]') :]}"
         (tmp_path / "facegate.toml").write_text(text)
-        return run_gate(tmp_path / "facegate.toml", workers=1, **options)
+        return run_gate(tmp_path / "facegate.toml", workers=2, **options)
 
     return run
 
@@ -56,7 +56,7 @@ def test_moving_from_opencv_to_onnxruntime_passes(gate):
 
 def test_other_arithmetic_is_no_regression(assets, tmp_path):
     """Without Intel's library, OpenCV rounds as it does on ARM."""
-    command = [sys.executable, "-c", "from facegate.evaluation.cli import main; main()", "run", "-n1"]
+    command = [sys.executable, "-c", "from facegate.evaluation.cli import main; main()", "run", "-n2"]
     options = [f"--config={SUITE / 'facegate.toml'}", f"--output={tmp_path}"]
     run = subprocess.run([*command, *options], env=os.environ | {"OPENCV_IPP": "disabled"}, check=False)
     assert run.returncode == 0

@@ -27,7 +27,7 @@ def compare(assets, tmp_path, monkeypatch):
 
     def run(files, dataset='name = "wider-val"'):
         (tmp_path / "facegate.toml").write_text(CONFIG.format(dataset=dataset))
-        options = [f"--config={tmp_path / 'facegate.toml'}", f"--output={tmp_path / 'report'}", "-n1"]
+        options = [f"--config={tmp_path / 'facegate.toml'}", f"--output={tmp_path / 'report'}", "-n2"]
         status = CliRunner().invoke(main, ["compare", *(str(assets / file) for file in files), *options])
         results = json.loads((tmp_path / "report/results.json").read_text())
         [release] = results["releases"]
@@ -61,7 +61,7 @@ def test_the_points_of_an_equal_retrain_move_otherwise_under_noise_and_pass(asse
             "[distortions]\nuniform_noise = [36, 52]\n[detectors.a]\nkind = 'onnx'\n"
             f"weights = '{assets}/retrains/seed-{seed}.onnx'\nscore = 0.4\nnms = 0.4"
         )
-        return run_gate(tmp_path / "facegate.toml", workers=1, **mode)
+        return run_gate(tmp_path / "facegate.toml", workers=2, **mode)
 
     gate(3, update=True)
     results = gate(1)

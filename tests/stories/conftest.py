@@ -69,8 +69,8 @@ class Project:
         self.write("facegate.toml", f"{dataset}\n{detector}\n[distortions]\n{distortions}\n\n{rest}\n")
 
     def run(self, *arguments):
-        """In this process, unless there are workers."""
-        apart = any(argument in ("-n2", "--tx") for argument in arguments)
+        """In this process, unless the workers may be elsewhere."""
+        apart = "--tx" in arguments
         return (self.pytester.runpytest_subprocess if apart else self.pytester.runpytest)(*arguments)
 
     def record(self, *arguments):
@@ -146,20 +146,26 @@ def project(pytester, monkeypatch):
     monkeypatch.setattr("sys.dont_write_bytecode", True)
     for name in "PYTEST_XDIST_WORKER", "PYTEST_XDIST_WORKER_COUNT":  # or syrupy would delete nothing
         monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("PYTEST_ADDOPTS", "-p no:unraisableexception -p no:hypothesispytest")  # slow to end
     return Project(pytester)
 
 
 @pytest.fixture(scope="session")
-def _first_recording(tmp_path_factory):
-    return tmp_path_factory.mktemp("recorded")
+def record_once(tmp_path_factory):
+    """The same project always records the same files, so only the first test that has it records them."""
+    recordings = tmp_path_factory.mktemp("recordings")
+
+    def record(project, name):
+        if not (recordings / name).exists():
+            project.record("--facegate-no-cache")
+            for folder in "baselines", "facegate-report":
+                shutil.copytree(project.path / folder, recordings / name / folder)
+        shutil.copytree(recordings / name, project.path, dirs_exist_ok=True)
+        return project
+
+    return record
 
 
 @pytest.fixture
-def recorded(project, _first_recording):
-    """The same project always records the same files, so it is recorded once."""
-    if not any(_first_recording.iterdir()):
-        project.record()
-        for folder in "baselines", "facegate-report":
-            shutil.copytree(project.path / folder, _first_recording / folder)
-    shutil.copytree(_first_recording, project.path, dirs_exist_ok=True)
-    return project
+def recorded(project, record_once):
+    return record_once(project, "small")

@@ -23,9 +23,8 @@ def detect(image): return haar(image)[:{}]
 def test_a_project_with_an_evaluation_package_of_its_own(tmp_path, origin):
     source, project, environment = tmp_path / "source", tmp_path / "project", tmp_path / "venv"
     (project / "evaluation").mkdir(parents=True)
-    variables = {
-        name: value for name, value in os.environ.items() if not name.startswith(("PYTEST", "PYTHONPATH"))
-    }
+    variables = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST")}
+    variables["PYTHONPATH"] = str(REPOSITORY / "tests/startup")
 
     def run(*command, folder=project):
         return subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True, check=False)
@@ -70,7 +69,8 @@ def test_a_project_with_an_evaluation_package_of_its_own(tmp_path, origin):
         config.write("[distortions]\njpeg = [90, 60]")
     gate = python, "-m", "pytest", "-n", "auto"
     succeed(*gate, "--snapshot-update")
-    succeed(*gate)
-    for kept, status in ("0", 1), ("None", 0):
+    if origin == "git":  # it has installed the same files
+        return
+    for kept, status in ("1", 0), ("0", 1), ("None", 0):
         (project / "evaluation/model.py").write_text(MODEL.format(kept) + "#" * status)
         assert run(*gate).returncode == status

@@ -118,8 +118,17 @@ def browser():
         browser.close()
 
 
-def open_page(browser, project, width):
-    page, trouble = browser.new_page(viewport={"width": width, "height": 740}, offline=True), []
+@pytest.fixture(scope="module")
+def window(browser):
+    """A new one takes far longer than a new tab, and closes with its last tab."""
+    context = browser.new_context(offline=True)
+    context.new_page()
+    return context
+
+
+def open_page(window, project, width):
+    page, trouble = window.new_page(), []
+    page.set_viewport_size({"width": width, "height": 740})
     address = (project.path / "facegate-report/index.html").as_uri()
     page.on(
         "request", lambda request: request.url.startswith(("data:", address)) or trouble.append(request.url)
@@ -183,13 +192,13 @@ def check_dialog(page):
 
 
 @pytest.mark.parametrize("name", RUNS)
-def test_each_kind_of_run(browser, project, name):
+def test_each_kind_of_run(window, project, name):
     make, headline, phrase = RUNS[name]
     project.photos(45 if name == "quick" else 16)
     project.config(distortions=LEVELS)
     make(project)
     for width in 1280, 375:
-        page, trouble = open_page(browser, project, width)
+        page, trouble = open_page(window, project, width)
         assert headline in page.inner_text("#verdict")
         check_layout(page, width, phrase)
         colours = set()
@@ -206,11 +215,11 @@ def test_each_kind_of_run(browser, project, name):
         page.close()
 
 
-def test_a_failed_level_shows_its_faces_and_why_it_failed(browser, project):
+def test_a_failed_level_shows_its_faces_and_why_it_failed(window, project):
     project.photos(16)
     project.config(distortions=LEVELS)
     gate(project, "boxes = boxes[1:] + [[40, 1, 48, 6, 0.01]] if image.shape[0] < 50 else boxes")
-    page, _ = open_page(browser, project, 1280)
+    page, _ = open_page(window, project, 1280)
     page.click(".cells .regressed >> text=41")
     text = page.inner_text("dialog")
     assert "facegate show candidate resolution 41" in text
@@ -229,7 +238,8 @@ def test_a_failed_level_shows_its_faces_and_why_it_failed(browser, project):
     address = page.url
     page.go_back()
     page.wait_for_selector("dialog", state="hidden")
-    pasted = browser.new_page(viewport={"width": 375, "height": 740})
+    pasted = window.new_page()
+    pasted.set_viewport_size({"width": 375, "height": 740})
     pasted.goto(address)
     assert "under jpeg at quality 15" in pasted.inner_text("dialog h2")
     pasted.keyboard.press("Escape")

@@ -23,11 +23,10 @@ FULL, FIRST_STAGE = 20 * IMAGES, IMAGES + 19 * 16
 
 
 @pytest.fixture
-def large(project):
+def large(project, record_once):
     project.photos(IMAGES)
     project.config(distortions=LEVELS, detector=CACHED)
-    assert run_gate("facegate.toml", update=True, cache=False)
-    return project
+    return record_once(project, "large")
 
 
 def images_run(results):

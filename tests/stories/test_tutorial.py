@@ -11,6 +11,8 @@ import cv2
 from facegate.evaluation.datasets import DatasetConfig, load_dataset
 
 PAGE = (Path(__file__).parents[2] / "docs/tutorial.md").read_text(encoding="utf-8")
+ONLY_NOISE = '[distortions]\nuniform_noise = "default"\n'
+"""As for the page's output."""
 PROGRAMS = Path(sys.executable).parent
 
 
@@ -25,6 +27,9 @@ def lay_out(folder, assets):
         cv2.imwrite(str(folder / f"photos/{number:03}.png"), sample.load()[..., ::-1])
         rows += [f"{number:03}.png,{','.join(map(str, face))}" for face in sample.faces.tolist()]
     (folder / "faces.csv").write_text("\n".join(rows))
+    (folder / "noise.toml").write_text(
+        f'[dataset]\nimages = "photos"\n[detectors.yunet]\nkind = "yunet"\n{ONLY_NOISE}'
+    )
 
 
 def test_from_a_first_comparison_to_an_accepted_regression(pytester, assets, monkeypatch):
@@ -34,11 +39,13 @@ def test_from_a_first_comparison_to_an_accepted_regression(pytester, assets, mon
     assert len(lines) > 8
     for line in lines:
         program, *arguments = shlex.split(line, comments=True)
+        if arguments[0] == "compare":
+            arguments.append("--config=noise.toml")
         result = pytester.run(shutil.which(program, path=PROGRAMS) or program, *arguments)
         assert result.ret == int("# exits with 1" in line), line
         if arguments[0] == "init":
             with (pytester.path / "facegate.toml").open("a") as config:
-                config.write('[distortions]\nuniform_noise = "default"\n')
+                config.write(ONLY_NOISE)
         if result.ret:
             result.stdout.fnmatch_lines(["*uniform_noise*regressed*"])
     assert "Better on" in (pytester.path / "baselines/candidate/recording.md").read_text(encoding="utf-8")
