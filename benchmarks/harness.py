@@ -56,13 +56,13 @@ class Project:
             raise SystemExit((self.path / "log").read_text()[-3000:])
         return Run(time.perf_counter() - start, usage.ru_maxrss / 1024)
 
-    def pytest(self, *arguments: str, status: int = 0) -> Run:
+    def pytest(self, *arguments: str, status: int | None = 0) -> Run:
         return self.run("-m", "pytest", f"-n{CORES}", *arguments, status=status)
 
     def facegate(self, *arguments: str, status: int | None = 0) -> Run:
         return self.run("-c", _PROGRAM, *arguments, status=status)
 
-    def interfaces(self, *, quick: bool) -> dict[str, Callable[[], Run]]:
+    def interfaces(self, *, quick: bool) -> dict[str, Callable[..., Run]]:
         """The gate, as each interface runs it."""
         return {
             "pytest": partial(self.pytest, *(["--facegate-quick"] if quick else [])),
