@@ -50,7 +50,7 @@ paper: .venv/installed
 	.venv/bin/python benchmarks/paper/questions.py
 
 benchmarks: .venv-peers/installed
-	for name in sweeps quick device commands distortions scale labels report qualhog answers; do \
+	for name in sweeps quick device commands features distortions scale labels report qualhog answers; do \
 	  .venv-peers/bin/python benchmarks/$$name.py || exit; done
 
 verdicts: .venv-peers/installed

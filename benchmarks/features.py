@@ -2,7 +2,8 @@
 
 Run: python benchmarks/features.py [PHOTOGRAPHS...]
 
-The models give points, and the labels have groups. Only the first run infers, so the rest is facegate's own time.
+The models give points, and the labels have groups. A run that finds its detections in the cache takes only
+facegate's own time.
 """
 
 import os

@@ -1,6 +1,6 @@
 """Many images, a crowded image, and very large images.
 
-Run: python benchmarks/scale.py [images] [crowd] [large]
+Run: python benchmarks/scale.py [images] [quick] [crowd] [large]
 """
 
 import sys
@@ -37,6 +37,26 @@ def images() -> None:
     print(f"ten times the images: {runs[1].seconds / runs[0].seconds:.1f}× the time")
 
 
+def quick() -> None:
+    """Few levels, so that a share of the images for each would be most of them."""
+    samples = load_dataset(DatasetConfig(name="wider-val", sample=100, max_side=160)).samples
+    project = Project(
+        '[dataset]\nformat = "csv"\nlabels = "faces.csv"\n'
+        + python_detector("trivial", "trivial")
+        + "[distortions]\njpeg = [10, 40]\nbrightness = [20]\n"
+    )
+    files, rows = [cv2.imencode(".jpg", one.load())[1].tobytes() for one in samples], ["image,x1,y1,x2,y2"]
+    for number, file in enumerate(islice(cycle(files), 20_000)):
+        (project.path / f"{number}.jpg").write_bytes(file + b"%d" % number)
+        rows.append(f"{number}.jpg,0,0,80,50")
+    (project.path / "faces.csv").write_text("\n".join(rows))
+    project.facegate("record")
+    for arguments in ["run"], ["run", "--quick"]:
+        seconds = project.facegate(*arguments, "--no-cache").seconds
+        inferences = project.results()["inferences"]
+        print(f"20,000 images, {' '.join(arguments)}: {seconds:.0f} s for {inferences} inferences")
+
+
 def crowd() -> None:
     chance = np.random.default_rng(0)
     corners = chance.random((2000, 2)) * (3950, 2950)
@@ -69,6 +89,6 @@ def large() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (images, crowd, large)}
+    parts = {part.__name__: part for part in (images, quick, crowd, large)}
     for name in sys.argv[1:] or parts:
         parts[name]()

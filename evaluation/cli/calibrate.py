@@ -17,6 +17,7 @@ from ..gate.options import Options
 from ..gate.rule import fit_margins, rules_for
 from ..gate.rule.margins import share_gained
 from ..gate.run import run
+from ..inference import DistortedImages
 from ..runners.interpreter import project_interpreter
 from ..threads import cores
 from .models import detectors_of
@@ -70,7 +71,8 @@ def _pairs(config: Config, options: Options, workers: int) -> Iterator[Side]:
     names = list(config.detectors)
     for place, reference in enumerate(names[:-1]):
         detectors = {name: config.detectors[name] for name in names[place:]}
-        results = run(replace(config, detectors=detectors, reference=reference), options, workers, sys.stderr)
+        images = DistortedImages(replace(config, detectors=detectors, reference=reference))
+        results = run(images, options, workers, sys.stderr)
         for level in results.levels:
             if level.verdict == "error":
                 raise FacegateError(level.message)

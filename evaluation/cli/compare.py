@@ -89,25 +89,25 @@ def command(
     config = _config(models, config_path, python or project_interpreter(Path.cwd()), given, device)
     asked = {key: value for key, value in {"match": match, "working_recall": working_recall}.items() if value}
     config = replace(config, gate=config.gate.model_copy(update=asked))
-    _try_models(config)
+    images = DistortedImages(config)
+    _try_models(images)
     if hint := unused_gpu(config.detectors):
         click.echo(hint, err=True)
     ReportFolder(output).clear()  # a run that is killed must not leave an earlier pass behind
-    results = run(config, Options(quick=not full, cache=cache), workers or cores(), sys.stderr)
+    results = run(images, Options(quick=not full, cache=cache), workers or cores(), sys.stderr)
     for level in results.levels:
         if level.distortion == "clean" and level.verdict == "error":
-            publish(results, output, config)
+            publish(results, output, images)
             raise FacegateError(level.message)
-    status = report_verdict(results, output, config)
+    status = report_verdict(results, output, images)
     if results.passed and status != Status.PASSED:  # only the report could not be written
         status = Status.BAD_CALL
     exit_with(status)
 
 
-def _try_models(config: Config) -> None:
+def _try_models(images: DistortedImages) -> None:
     """On one image, so that a mistake in the call shows while the last report is still there."""
-    images = DistortedImages(config)
-    first = images.dataset.samples[:1]
+    config, first = images.config, images.dataset.samples[:1]
     for name in config.detectors:
         with live_source(config, name, images) as source:
             source.detections("clean", 0, first)

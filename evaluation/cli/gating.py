@@ -12,6 +12,7 @@ from ..errors import USER_ERRORS, FacegateError
 from ..gate.options import Options
 from ..gate.results import Results
 from ..gate.run import run
+from ..inference import DistortedImages
 from ..report import REPORT_FOLDER, ReportFolder
 from ..shard import parse_shard
 from ..threads import cores
@@ -50,8 +51,8 @@ def run_and_report(
     folder = output or path.parent / REPORT_FOLDER
     ReportFolder(folder).clear()  # a run that is killed must not leave an earlier pass behind
     try:
-        config = load_config(path)
-        results = run(config, options, workers or cores(), sys.stderr)
+        images = DistortedImages(load_config(path))
+        results = run(images, options, workers or cores(), sys.stderr)
     except USER_ERRORS as error:
-        config, results = None, Results(problems=[str(error)])
-    exit_with(report_verdict(results, folder, config))
+        images, results = None, Results(problems=[str(error)])
+    exit_with(report_verdict(results, folder, images))

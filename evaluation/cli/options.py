@@ -8,6 +8,7 @@ import click
 from ..config import Config, find_config, load_config
 from ..errors import FacegateError
 from ..gate.results import Results
+from ..inference import DistortedImages
 from ..report import REPORT_FOLDER, publish, terminal_lines
 from ..report.escaping import printable
 from .status import Status
@@ -46,10 +47,10 @@ def config_nearby() -> Config | None:
 
 
 def report_verdict(
-    results: Results, folder: Path, config: Config | None, *, keep_results: bool = False
+    results: Results, folder: Path, images: DistortedImages | None, *, keep_results: bool = False
 ) -> Status:
     """Write the report, and print the verdict."""
-    published = publish(results, folder, config, keep_results=keep_results)
+    published = publish(results, folder, images, keep_results=keep_results)
     was_written = published.problems == results.problems
     lines = terminal_lines(published)
     if was_written:

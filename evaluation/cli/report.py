@@ -8,6 +8,7 @@ from ..config import load_config
 from ..errors import FacegateError
 from ..gate.execution import merge, outdated
 from ..gate.results import Results, read_results
+from ..inference import DistortedImages
 from ..report import publish
 from ..report.ownership import RESULTS
 from .options import config_nearby, config_option, output_option, report_verdict
@@ -39,4 +40,5 @@ def command(results: tuple[Path, ...], config_path: Path | None, output: Path) -
         raise
     if config and merged.passed:
         merged = merged.with_problems(*outdated(merged, config))
-    exit_with(report_verdict(merged, output, config, keep_results=in_place))
+    images = DistortedImages(config) if config else None
+    exit_with(report_verdict(merged, output, images, keep_results=in_place))

@@ -10,6 +10,7 @@ from ..config import Config, load_config
 from ..inference import DistortedImages
 from ..threads import cores, one_thread
 from .execution import Coordinator, Team, Worker, WorkerOptions, cases_of_shard, work_for_helpers
+from .measure import Scoring
 from .options import Options
 from .results import Results
 
@@ -29,16 +30,18 @@ def run_gate(
     options = Options(
         mode="record" if update else "gate", accept=accept, quick=quick, cache=cache, shard=shard
     )
-    return run(config, options, workers or cores(), sys.stderr)
+    return run(DistortedImages(config), options, workers or cores(), sys.stderr)
 
 
-def run(config: Config, options: Options, workers: int, progress: TextIO) -> Results:
-    cases, images = cases_of_shard(config, options.shard, options.mode), DistortedImages(config)
+def run(images: DistortedImages, options: Options, workers: int, progress: TextIO) -> Results:
+    """The gate of the config that `images` are from."""
+    config, scoring = images.config, Scoring()
+    cases = cases_of_shard(config, options.shard, options.mode)
     work = {str(number): cases for number in range(workers)}
     for number, own in enumerate(work_for_helpers(config, cases, workers)):
         work |= {f"{worker}/{number}": own for worker in range(workers)}
     with ExitStack() as stack:
-        coordinator = stack.enter_context(closing(Coordinator(config, options, cases, progress)))
+        coordinator = stack.enter_context(closing(Coordinator(images, options, cases, progress)))
         if workers > 1:
             stack.enter_context(one_thread())
 
@@ -49,6 +52,7 @@ def run(config: Config, options: Options, workers: int, progress: TextIO) -> Res
                 cache=options.cache,
                 open_runner=partial(coordinator.models.open, threads=1 if workers > 1 else None),
                 prove=options.shard is not None,
+                scoring=scoring,
             )
             return stack.enter_context(closing(Worker(config, images, coordinator, own)))
 

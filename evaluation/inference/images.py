@@ -35,7 +35,7 @@ class DistortedImages:
     """Keeps decoded images and noise fields for reuse, within the bounds above. Threads may share it."""
 
     def __init__(self, config: Config) -> None:
-        self._config = config
+        self.config = config
         self._images, self._noise = ArrayStore(IMAGE_BYTES), ArrayStore(NOISE_BYTES)
         self._loading = Lock()
         self._dataset: Dataset | FacegateError | None = None
@@ -45,7 +45,7 @@ class DistortedImages:
         with self._loading:
             if self._dataset is None:
                 try:
-                    self._dataset = load_dataset(self._config.dataset)
+                    self._dataset = load_dataset(self.config.dataset)
                 except FacegateError as error:  # every test will ask, and one search for the cause is enough
                     self._dataset = error
         if isinstance(self._dataset, FacegateError):
@@ -54,7 +54,7 @@ class DistortedImages:
 
     def image(self, sample: Sample, distortion: str = "clean", level: float = 0) -> np.ndarray:
         """Exactly what the detector is given. It may be shared, and is then read-only."""
-        if self._config.distortion(distortion).is_identity(level):
+        if self.config.distortion(distortion).is_identity(level):
             return self._images.get(sample.digest, sample.load)
         if store := _KEPT.get():
             return store.get((sample, distortion, level), partial(self._distort, sample, distortion, level))
@@ -72,7 +72,7 @@ class DistortedImages:
     def labels(self, sample: Sample, distortion: str, level: float) -> Sample:
         """What detections are scored against: the sample's own labels, unless they move."""
         size, faces = (sample.width, sample.height), self.faces_for(sample, distortion)
-        return moved_labels(sample, self._config.distortion(distortion).motions(size, level, faces))
+        return moved_labels(sample, self.config.distortion(distortion).motions(size, level, faces))
 
     @staticmethod
     def zooming_on(sample: Sample, faces: np.ndarray) -> Sample:
@@ -81,7 +81,7 @@ class DistortedImages:
 
     def faces_for(self, sample: Sample, distortion: str) -> np.ndarray:
         """The boxes that the distortion is given. With the image, they decide its pixels."""
-        if sample.focus is not None and self._config.distortion(distortion).zooms:
+        if sample.focus is not None and self.config.distortion(distortion).zooms:
             return sample.focus
         if self.dataset.labelled:
             return sample.faces
@@ -94,11 +94,11 @@ class DistortedImages:
         return float(np.mean(cv2.mean(distorted)[:3])), float(np.mean(cv2.mean(distance)[:3]))
 
     def _distort(self, sample: Sample, distortion: str, level: float) -> np.ndarray:
-        image, chosen = self.image(sample), self._config.distortion(distortion)
+        image, chosen = self.image(sample), self.config.distortion(distortion)
         faces = self.faces_for(sample, distortion)
         try:
             return chosen.apply(
-                image, level, key=sample.digest, seed=self._config.gate.seed, faces=faces, store=self._noise
+                image, level, key=sample.digest, seed=self.config.gate.seed, faces=faces, store=self._noise
             )
         except DistortionError as error:
             raise FacegateError(f"{distortion} {level}, on image {sample.name}: {error}") from error

@@ -15,6 +15,7 @@ from ..errors import USER_ERRORS, FacegateError
 from ..gate.execution import Coordinator, cases_of_shard
 from ..gate.options import Options
 from ..gate.results import Results
+from ..inference import DistortedImages
 from ..report import REPORT_FOLDER, ReportFolder, publish, terminal_lines
 from ..report.escaping import printable
 from .link import answer
@@ -178,7 +179,9 @@ class Controller:
         cases = [Case(Curve(*curve), level) for curve, level in plan.cases]
         # `-n` starts its workers here, in this folder and environment. `--tx` may start them anywhere.
         elsewhere = self._config.pluginmanager.has_plugin("dsession") and not option.numprocesses
-        return Coordinator(config, options, cases, self._terminal, workers_elsewhere=elsewhere)
+        return Coordinator(
+            DistortedImages(config), options, cases, self._terminal, workers_elsewhere=elsewhere
+        )
 
     def _leave_other_snapshots_alone(self, plan: Plan) -> None:
         """An update in which only the gate has snapshots is not meant to delete any file."""
@@ -191,7 +194,7 @@ class Controller:
         if run.coordinator is None:
             return publish(Results(problems=run.problems), run.report_folder)
         results = run.coordinator.finish().with_problems(*run.problems)
-        return publish(results, run.report_folder, run.coordinator.config)
+        return publish(results, run.report_folder, run.coordinator.images)
 
     def _close(self) -> None:
         for run in self._runs.values():

@@ -13,6 +13,7 @@ import pytest
 
 from ..config import Case
 from ..gate.execution import Coordinator, Team, Worker, WorkerOptions, work_for_helpers
+from ..gate.measure import Scoring
 from ..inference import DistortedImages
 from ..runners import Models
 from ..runners.remote import RemoteModels
@@ -26,7 +27,7 @@ class Crew:
         assert suite.config
         xdist: dict[str, Any] = getattr(pytest_config, "workerinput", {})
         self._config, self._coordinator, self._resources = suite.config, coordinator, ExitStack()
-        self._images = DistortedImages(suite.config)
+        self._images = DistortedImages(suite.config) if xdist else coordinator.images
         self._printed: deque[str] = deque()
         option, shared = pytest_config.option, coordinator.shared_scratch()
         models = self._resources.enter_context(closing(self._other_models())) if xdist else coordinator.models
@@ -36,6 +37,7 @@ class Crew:
             cache=not option.facegate_no_cache,
             open_runner=partial(models.open, threads=1 if xdist else None),
             prove=not shared or bool(option.facegate_shard),
+            scoring=Scoring(),
         )
         self._worker = self._resources.enter_context(closing(self._new_worker(self._options.name)))
         workers = xdist.get("workercount", 1) if shared else 1

@@ -10,6 +10,7 @@ from ..chart import Figure, Table
 from ..config import Config
 from ..errors import FacegateError
 from ..gate.results import Results
+from ..inference import DistortedImages
 from .folder import REPORT_FOLDER, ReportFolder
 from .overview import Overview
 from .ownership import PAGE, RESULTS, SHEET, SUMMARY, with_hashes
@@ -26,10 +27,14 @@ def write_report(
 
     `keep_results` is for a folder whose own results.json is being drawn.
     """
+    _write_report(results, Path(folder), DistortedImages(config) if config else None, keep_results)
+
+
+def _write_report(results: Results, folder: Path, images: DistortedImages | None, keep_results: bool) -> None:
     from .outputs import draw_all, figures_and_tables, output_files  # matplotlib takes a while to import
     from .page import render_page, render_sheet
 
-    target, overview = ReportFolder(Path(folder)), Overview(results)
+    target, overview = ReportFolder(folder), Overview(results)
     parts, stored = figures_and_tables(overview), results.model_dump_json()
     sheet = {SHEET: render_sheet(overview)} if results.profiles else {}
     target.refuse_taken([*parts.file_names(), *sheet])
@@ -44,18 +49,18 @@ def write_report(
     write({SUMMARY: summary})  # the verdict is safe before the slow part
     _add_to_step_summary(summary)
     with ThreadPoolExecutor(1) as aside:  # matplotlib keeps to one core, and OpenCV can use the others
-        pictures = aside.submit(draw_pictures, overview, config)
+        pictures = aside.submit(draw_pictures, overview, images)
         drawings = draw_all(parts.all_figures)
     page = render_page(overview, parts.figures, parts.study, drawings, pictures.result())
     write(output_files(drawings, parts.tables) | sheet | {PAGE: page})
 
 
 def publish(
-    results: Results, folder: Path, config: Config | None = None, *, keep_results: bool = False
+    results: Results, folder: Path, images: DistortedImages | None = None, *, keep_results: bool = False
 ) -> Results:
-    """`write_report`, at the end of a run. If that fails, so do the results that it returns."""
+    """`write_report`, with the images that a run has read. If that fails, so do the results it returns."""
     try:
-        write_report(results, folder, config, keep_results=keep_results)
+        _write_report(results, folder, images, keep_results)
     except (OSError, FacegateError) as error:
         return results.with_problems(f"The report could not be written: {error}")
     return results

@@ -12,7 +12,7 @@ import numpy as np
 
 from ...detectors.boxes import iou
 from ..baselines import describe_dataset, image_ids
-from ..config import Case, Config
+from ..config import Case
 from ..datasets import Sample
 from ..errors import USER_ERRORS
 from ..gate.results import LevelResult, WorseImage
@@ -57,11 +57,10 @@ class Pictures:
     why_none: str = ""
 
 
-def draw_pictures(overview: Overview, config: Config | None) -> Pictures:
-    if config is None or config.fingerprint != overview.results.config:
+def draw_pictures(overview: Overview, images: DistortedImages | None) -> Pictures:
+    if images is None or images.config.fingerprint != overview.results.config:
         return Pictures(why_none="the config that these results are from was not found")
     try:
-        images = DistortedImages(config)
         if describe_dataset(images.dataset, image_ids(images.dataset)) != overview.results.dataset:
             return Pictures(why_none="the dataset here is not the one that these results are from")
         largest = max(sample.width * sample.height for sample in images.dataset.samples)

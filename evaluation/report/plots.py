@@ -16,7 +16,7 @@ from matplotlib.lines import Line2D
 
 from ..chart import Figure, Panel, Series
 from ..phrases import one_line
-from .raster import png_of
+from .raster import POINTS_PER_INCH, png_of
 from .style import GRID, INK, Style, x_axis, y_axis
 
 _SETTINGS = {
@@ -33,7 +33,6 @@ _SETTINGS = {
 _PANEL_WIDTH, _PANEL_HEIGHT, _TITLE_HEIGHT = 3.7, 2.8, 0.4
 """In inches, as are all the lengths here."""
 _PANELS_PER_ROW = 3
-_POINTS_PER_INCH = 72
 _BREAK: dict[str, Any] = {"marker": "v", "markersize": 8, "linestyle": ""}
 _CROSS: dict[str, Any] = {"color": INK, "marker": "x", "linestyle": ""}
 
@@ -68,7 +67,7 @@ def draw(figure: Figure, styles: Mapping[str, Style]) -> Drawing:
             row, column = divmod(index, columns)
             left = (width - columns * _PANEL_WIDTH) / 2 + column * _PANEL_WIDTH
             top = _TITLE_HEIGHT + row * _PANEL_HEIGHT
-            places.append(tuple(_POINTS_PER_INCH * side for side in (left, top, _PANEL_WIDTH, _PANEL_HEIGHT)))
+            places.append(tuple(POINTS_PER_INCH * side for side in (left, top, _PANEL_WIDTH, _PANEL_HEIGHT)))
             inner = np.array(
                 [left + 0.6, height - top - _PANEL_HEIGHT + 0.5, _PANEL_WIDTH - 0.75, _PANEL_HEIGHT - 0.6]
             )

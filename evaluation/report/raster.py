@@ -14,6 +14,7 @@ from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Affine2D
 from PIL import Image
 
+POINTS_PER_INCH = 72
 _TEXTS_KEPT = 1024
 
 
@@ -31,7 +32,7 @@ class _Renderer(RendererAgg):
     def get_text_width_height_descent(
         self, s: str, prop: FontProperties, ismath: Any
     ) -> tuple[float, float, float]:
-        width, height, descent = (self.points_to_pixels(length) for length in _extent(s, prop))
+        width, height, descent = (self._pixels(length) for length in _extent(s, prop))
         return width, height, descent
 
     @override
@@ -46,11 +47,14 @@ class _Renderer(RendererAgg):
         ismath: Any = False,
         mtext: Any = None,
     ) -> None:
-        scale = self.points_to_pixels(prop.get_size_in_points()) / text_to_path.FONT_SCALE
+        scale = self._pixels(prop.get_size_in_points()) / text_to_path.FONT_SCALE
         place = Affine2D().scale(scale).rotate_deg(angle).translate(round(x), round(self.height - y))
         gc.set_linewidth(0)
         gc.set_snap(False)
         self.draw_path(gc, _outline(s, prop), place, gc.get_rgb())
+
+    def _pixels(self, points: float) -> float:
+        return points * self.dpi / POINTS_PER_INCH
 
 
 @lru_cache(_TEXTS_KEPT)

@@ -1,4 +1,4 @@
-"""The tests start Python a thousand times. Those processes are too short-lived to gain from collecting garbage."""
+"""For the hundreds of processes that the tests start, which end too soon to gain from collecting garbage."""
 
 import atexit
 import gc

@@ -12,7 +12,7 @@ from ...baselines import StoredFiles, read_files
 from ...config import Case, Config, Curve
 from ...datasets.known import fetch_known
 from ...errors import USER_ERRORS
-from ...inference import Position
+from ...inference import DistortedImages, Position
 from ...runners import Models
 from ...runners.remote import Address, ModelServer
 from ..measure import Measurement, time_detectors
@@ -34,14 +34,15 @@ class Coordinator:
 
     def __init__(
         self,
-        config: Config,
+        images: DistortedImages,
         options: Options,
         selected: Collection[Case],
         progress: TextIO,
         *,
         workers_elsewhere: bool = False,
     ) -> None:
-        self.config, self._options, self._selected = config, options, selected
+        config = images.config
+        self.config, self.images, self._options, self._selected = config, images, options, selected
         self._workers_elsewhere = workers_elsewhere
         margins = read_margins(config)
         _download(config, {config.reference, *(case.curve.detector for case in selected)})
@@ -195,7 +196,7 @@ class Coordinator:
         try:
             if names:
                 self.models.unload()  # timing loads its own
-                timings.update({timing.detector: timing for timing in time_detectors(config, names)})
+                timings.update({timing.detector: timing for timing in time_detectors(self.images, names)})
         except USER_ERRORS as error:
             self._untimed |= dict.fromkeys(names, str(error))
 

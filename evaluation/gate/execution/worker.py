@@ -11,7 +11,7 @@ from ...config import Case, Config, Curve
 from ...errors import USER_ERRORS, FacegateError
 from ...inference import Cache, DistortedImages, LiveSource, Position
 from ...runners import Runner
-from ..measure import Measurement, Measurer, RecordedReferences, Task
+from ..measure import Measurement, Measurer, RecordedReferences, Scoring, Task
 from ..rule import LAST_STAGE
 from .store import Claim
 
@@ -40,6 +40,7 @@ class WorkerOptions(NamedTuple):
     open_runner: Callable[[str], Runner]
     prove: bool
     """Whether it runs every probe, because other machines take part."""
+    scoring: Scoring
 
 
 class Worker:
@@ -54,7 +55,9 @@ class Worker:
         self._sources: dict[str, LiveSource] = {}
         self._interrupted = self._retired = False
         references = RecordedReferences(config, link.baseline_files)
-        self._measurer = Measurer(config, images, self._cache, self._source, references, prove=options.prove)
+        self._measurer = Measurer(
+            config, images, self._cache, self._source, references, options.scoring, prove=options.prove
+        )
 
     def complete(self, cases: Sequence[Case]) -> None:
         """Do those of the cases' tasks that no worker has taken, and wait for the others."""

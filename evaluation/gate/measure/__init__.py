@@ -5,6 +5,7 @@ from .measurement import DatasetInfo, Measurement, Observation, Task
 from .measurer import Measurer
 from .probes import joined_probes, probe_sites, probes_agree, run_probes
 from .reference import RecordedReferences, Reference, holds_as_anchor
+from .scoring import Scoring
 from .timing import time_detectors
 
 __all__ = [
@@ -15,6 +16,7 @@ __all__ = [
     "Observation",
     "RecordedReferences",
     "Reference",
+    "Scoring",
     "Task",
     "holds_as_anchor",
     "joined_probes",

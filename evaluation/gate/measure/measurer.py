@@ -30,6 +30,7 @@ from .measurement import BaselineInfo, Comparison, DatasetInfo, Measurement, Obs
 from .pairings import Pairings
 from .probes import ProbeSite, make_probe, probe_sites, run_probes
 from .reference import RecordedReferences, Reference, find_obstacle, left_out_note, live_reference
+from .scoring import Scoring
 
 
 class _Observed(NamedTuple):
@@ -46,12 +47,13 @@ class Measurer:
         cache: Cache,
         source: Callable[[str], LiveSource],
         references: RecordedReferences,
+        scoring: Scoring,
         *,
         prove: bool,
     ) -> None:
         self._config, self._images, self._cache = config, images, cache
         self._source, self._references, self._prove = source, references, prove
-        self._pairings = Pairings(config, images, source, self._reference)
+        self._pairings = Pairings(config, images, source, self._reference, scoring)
         self._introduced: set[str] = set()
         """The detectors of which the coordinator has had a first measurement from here."""
 
@@ -128,7 +130,7 @@ class Measurer:
         )
         ratios = ratios_of(list(scores.values()), summary) if is_bounded else {}
         if count := point_count(detections.rows):
-            errors = pairing.landmarks.errors(case, scores, count)
+            errors = pairing.point_errors(case, scores, count)
             metrics = metrics | point_metrics(errors)
             ratios |= point_ratios(errors, len(samples)) if is_bounded else {}
         in_view = None

@@ -1,18 +1,17 @@
 """A candidate and one reference, with what all the levels of their comparison share."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from ....detectors.boxes import no_boxes
 from ...baselines import unpack
-from ...config import Case, Curve
+from ...config import Case
 from ...config.metrics import EXCESS_COVER, Match
 from ...datasets import Sample
 from ...inference import DistortedImages
-from ...metrics import ImageScore, landmark_errors, summarise
+from ...metrics import ImageScore, landmark_errors
 from ...metrics.matching import IGNORED
 from ..evidence import (
     Evidence,
@@ -24,9 +23,11 @@ from ..evidence import (
     estimate_reference,
     for_whole_dataset,
 )
-from ..evidence.points import PointGap, face_means, face_points, point_count, point_gap, point_metrics
+from ..evidence.points import PointErrors, PointGap, face_means, face_points, point_count, point_gap
+from .clean_reference import CleanReference
 from .landmarks import Landmarks
 from .reference import Reference
+from .scoring import Scoring
 
 type CleanDetections = Callable[[Sequence[Sample]], list[np.ndarray]]
 
@@ -39,7 +40,10 @@ class Compared(NamedTuple):
 
 
 class Pairing:
-    """`clean` is the reference on the clean images, or None if it has no usable baseline there."""
+    """`clean` is the reference on the clean images, or None if it has no usable baseline there.
+
+    Each worker has its own, with its own models. Those with the same `key` share what they have scored.
+    """
 
     def __init__(
         self,
@@ -47,17 +51,32 @@ class Pairing:
         labelling: Labelling,
         clean: Reference | None,
         candidate: CleanDetections,
+        scoring: Scoring,
+        key: Hashable,
     ) -> None:
         self._images, self.labelling, self._clean, self._candidate = images, labelling, clean, candidate
-        self.landmarks = Landmarks(images, labelling.samples, self._candidate_on_clean)
+        self._scoring, self._key = scoring, key
+        self._landmarks = scoring.once((key, "landmarks"), lambda: Landmarks(images, labelling.samples))
         """The candidate's."""
-        self._old_landmarks = Landmarks(images, labelling.samples, self._reference_on_clean)
 
     def score(self, case: Case, detections: Mapping[int, np.ndarray]) -> dict[int, ImageScore]:
         """Here and below, images go by their place in the dataset."""
-        return {
-            index: self.labelling.score(self._labels(case, index), rows) for index, rows in detections.items()
-        }
+        with self._scoring.turn:
+            return {
+                index: self.labelling.score(self._labels(case, index), rows)
+                for index, rows in detections.items()
+            }
+
+    def point_errors(self, case: Case, scores: Mapping[int, ImageScore], count: int) -> PointErrors:
+        """The candidate's."""
+        samples, places = self.labelling.samples, self._landmarks.unknown(scores, count)
+        found = self._candidate([samples[place] for place in places]) if places else []
+        detections = dict(zip(places, found, strict=True))
+        with self._scoring.turn:
+            places = self._landmarks.unknown(places, count)  # another worker may have had its turn
+            clean = {place: self.labelling.score(samples[place], detections[place]) for place in places}
+            self._landmarks.learn(clean, count)
+            return self._landmarks.errors(case, scores, count)
 
     def compare(self, case: Case, reference: Reference, scores: Mapping[int, ImageScore]) -> Compared | None:
         """None if the reference has none of the images."""
@@ -68,21 +87,22 @@ class Pairing:
         recorded = reference.source.detections(
             case.curve.distortion, case.level, [samples[index] for index in shared]
         )
-        images = [
-            compare_image(self.labelling, self._labels(case, index), rows, scores[index])
-            for index, rows in zip(shared, recorded, strict=True)
-        ]
-        compared = np.isin(np.arange(len(samples)), shared)
-        evidence = compare(images, compared, self.labelling.groups, self._clean_metrics)
+        compared, clean = np.isin(np.arange(len(samples)), shared), self._on_clean
+        with self._scoring.turn:
+            images = [
+                compare_image(self.labelling, self._labels(case, index), rows, scores[index])
+                for index, rows in zip(shared, recorded, strict=True)
+            ]
+            evidence = compare(images, compared, self.labelling.groups, clean.metrics)
         comparable = len(reference.alignment.places)
         if len(shared) < comparable:
             evidence = for_whole_dataset(evidence, self._on_all_images(case, reference, evidence), comparable)
         return self._with_points(case, evidence, dict(zip(shared, images, strict=True)))
 
-    @cached_property
+    @property
     def reference_points(self) -> int:
         """How many the reference gives for a face."""
-        return point_count([score.detections for score in self._clean_scores.values()])
+        return self._on_clean.points
 
     def left_out(self, reference: Reference, images: Sequence[ImageComparison]) -> float:
         """The share of the reference that today's dataset no longer judges: of its images, or of its boxes.
@@ -108,18 +128,20 @@ class Pairing:
         if count_now != count:
             return Compared(evidence.replace(point_gap=PointGap(counts=(count, count_now))), compared, {})
 
-        before = self._old_landmarks.errors(case, {place: one.before for place, one in images.items()}, count)
-        now = self.landmarks.errors(case, {place: one.now for place, one in images.items()}, count)
+        now = self.point_errors(case, {place: one.now for place, one in images.items()}, count)
+        with self._scoring.turn:
+            scores = {place: one.before for place, one in images.items()}
+            before = self._on_clean.landmarks.errors(case, scores, count)
         means, rises = face_means(before, now, len(evidence.compared)), now.errors - before.errors
         measured = {name: one for name, one in means.items() if one.faces.any()}
         evidence = evidence.replace(
             face_means=means,
-            clean=evidence.clean | self._clean_point_metrics,
+            clean=evidence.clean | self._on_clean.point_metrics,
             before=evidence.before
             | {name: one.before.sum() / one.faces.sum() for name, one in measured.items()},
             now=evidence.now | {name: one.now.sum() / one.faces.sum() for name, one in measured.items()},
         )
-        if case.curve.distortion == "clean" and not self.landmarks.are_labelled(count):
+        if case.curve.distortion == "clean" and not self._landmarks.are_labelled(count):
             old = face_points([image.before for image in compared], count)
             new = face_points([image.now for image in compared], count)
             faces, both = np.concatenate([image.labels.faces for image in compared]), ~np.isnan(rises)
@@ -128,19 +150,6 @@ class Pairing:
         per_image = np.split(rises, np.cumsum([image.now.faces for image in compared])[:-1])
         names = [image.labels.name for image in compared]
         return Compared(evidence, compared, dict(zip(names, per_image, strict=True)))
-
-    def _candidate_on_clean(self, places: Sequence[int]) -> dict[int, ImageScore]:
-        samples = [self.labelling.samples[place] for place in places]
-        scores = map(self.labelling.score, samples, self._candidate(samples), strict=True)
-        return dict(zip(places, scores, strict=True))
-
-    def _reference_on_clean(self, places: Sequence[int]) -> dict[int, ImageScore]:
-        """It has found nothing on an image that its clean baseline lacks."""
-        return {
-            place: self._clean_scores.get(place)
-            or self.labelling.score(self.labelling.samples[place], no_boxes())
-            for place in places
-        }
 
     def _labels(self, case: Case, index: int) -> Sample:
         return self._images.labels(self.labelling.samples[index], case.curve.distortion, case.level)
@@ -155,28 +164,15 @@ class Pairing:
                 EXCESS_COVER in sample.before
             )  # its recall is of one match
             return stored if is_alike and stored.keys() >= sample.before.keys() else sample.before
-        part = self._summarise_clean(np.flatnonzero(sample.compared).tolist())
-        return estimate_reference(sample.before, part, self._clean_metrics)
+        part = self._on_clean.metrics_on(np.flatnonzero(sample.compared).tolist())
+        return estimate_reference(sample.before, part, self._on_clean.metrics)
 
     @cached_property
-    def _clean_scores(self) -> dict[int, ImageScore]:
-        """The reference's, on the images that it has."""
-        if self._clean is None:
-            return {}
+    def _on_clean(self) -> CleanReference:
         detections = clean_detections(self._clean, self._images.dataset.samples)
-        return {
-            index: self.labelling.score(self.labelling.samples[index], rows)
-            for index, rows in detections.items()
-        }
-
-    @cached_property
-    def _clean_metrics(self) -> dict[str, float]:
-        return self._summarise_clean(list(self._clean_scores)) if self._clean_scores else {}
-
-    @cached_property
-    def _clean_point_metrics(self) -> dict[str, float]:
-        clean = Case(Curve("", "clean"), 0)
-        return point_metrics(self._old_landmarks.errors(clean, self._clean_scores, self.reference_points))
+        return self._scoring.once(
+            (self._key, "reference"), lambda: CleanReference(self._images, self.labelling, detections)
+        )
 
     @cached_property
     def _clean_boxes(self) -> tuple[int, int]:
@@ -185,34 +181,30 @@ class Pairing:
             return 0, 0
         boxes = sum(map(len, unpack(self._clean.baseline.details[0], self._clean.alignment.recorded)))
         judged = 0
-        for index, score in self._clean_scores.items():
+        for index, score in self._on_clean.scores.items():
             relabelled = self.labelling.samples[index].name in self._clean.alignment.relabelled
             judged += int(score.found.sum()) if relabelled else len(score.matches)
         return boxes, boxes - judged
 
-    def _summarise_clean(self, places: Sequence[int]) -> dict[str, float]:
-        keys = [self.labelling.samples[place].digest for place in places]
-        return summarise([self._clean_scores[place] for place in places], keys).metrics
 
-
-def clean_detections(reference: Reference, samples: Sequence[Sample]) -> dict[int, np.ndarray]:
+def clean_detections(reference: Reference | None, samples: Sequence[Sample]) -> dict[int, np.ndarray]:
+    if reference is None:
+        return {}
     shared = [index for index, sample in enumerate(samples) if sample.name in reference.alignment.places]
     detections = reference.source.detections("clean", 0, [samples[index] for index in shared])
     return dict(zip(shared, detections, strict=True))
 
 
 def agree_with(
-    reference: Reference | None,
+    reference: Mapping[int, np.ndarray],
     samples: Sequence[Sample],
     candidate: Sequence[np.ndarray],
     match: Match,
     rivals: Sequence[Sequence[np.ndarray]],
 ) -> Labelling:
     """On an image that the reference lacks, the candidate agrees with itself."""
-    before = clean_detections(reference, samples) if reference else {}
-    return agreed_labels(
-        samples, [before.get(index, rows) for index, rows in enumerate(candidate)], candidate, match, rivals
-    )
+    before = [reference.get(index, rows) for index, rows in enumerate(candidate)]
+    return agreed_labels(samples, before, candidate, match, rivals)
 
 
 def zoomed(labelling: Labelling, reference: Reference | None) -> Labelling:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -11,8 +11,9 @@ from ...datasets import Sample
 from ...inference import DistortedImages, LiveSource
 from ..evidence import Labelling, check_groups, given_labels
 from .measurement import Obstacle
-from .pairing import Pairing, agree_with, zoomed
+from .pairing import Pairing, agree_with, clean_detections, zoomed
 from .reference import Reference
+from .scoring import Scoring
 
 
 class Pairings:
@@ -22,8 +23,10 @@ class Pairings:
         images: DistortedImages,
         source: Callable[[str], LiveSource],
         reference: Callable[[Case], Reference | Obstacle],
+        scoring: Scoring,
     ) -> None:
         self._config, self._images, self._source, self._reference = config, images, source, reference
+        self._scoring = scoring
         self._pairings: dict[tuple[Curve, bool], Pairing] = {}
 
     def of(self, curve: Curve, *, anchor: bool = False) -> Pairing:
@@ -31,7 +34,8 @@ class Pairings:
         dataset, clean_curve = self._images.dataset, Curve(curve.detector, "clean")
         if dataset.labelled or not self._config.distortion(curve.distortion).zooms:
             curve = clean_curve
-        if (curve, anchor) not in self._pairings:
+        key = curve, anchor
+        if key not in self._pairings:
             clean = self._usable_reference(clean_curve)
 
             def candidate(samples: Sequence[Sample]) -> list[np.ndarray]:
@@ -46,13 +50,14 @@ class Pairings:
                 pairs = zip(labelling.samples, focused.samples, strict=True)
                 labelling = labelling._replace(samples=[replace(own, focus=one.focus) for own, one in pairs])
             elif not dataset.labelled:
-                labelling = agree_with(
-                    clean, dataset.samples, candidate(dataset.samples), self._config.gate.match, self._rivals
-                )
+                samples, match = dataset.samples, self._config.gate.match
+                before, now = clean_detections(clean, samples), candidate(samples)
+                agree = partial(agree_with, before, samples, now, match, self._rivals)
+                labelling = self._scoring.once((key, "labelling"), agree)
             if not anchor:
                 check_groups(self._config, labelling.groups)
-            self._pairings[curve, anchor] = Pairing(self._images, labelling, clean, candidate)
-        return self._pairings[curve, anchor]
+            self._pairings[key] = Pairing(self._images, labelling, clean, candidate, self._scoring, key)
+        return self._pairings[key]
 
     def _usable_reference(self, curve: Curve) -> Reference | None:
         found = self._reference(Case(curve, self._config.matrix[curve][-1]))
@@ -65,6 +70,7 @@ class Pairings:
         names = [name for name in config.detectors if config.side_by_side and name != config.reference]
         return [self._source(name).detections("clean", 0, samples) for name in names]
 
-    @cached_property
+    @property
     def labels(self) -> Labelling:
-        return given_labels(self._images.dataset.samples, self._config.gate.match)
+        samples, match = self._images.dataset.samples, self._config.gate.match
+        return self._scoring.once("labels", partial(given_labels, samples, match))

@@ -8,7 +8,6 @@ from contextlib import ExitStack, closing
 import numpy as np
 
 from ....detectors import DetectorError
-from ...config import Config
 from ...errors import FacegateError
 from ...inference import DistortedImages
 from ...runners import Runner, open_runner
@@ -24,9 +23,9 @@ _MOST_SECONDS = 4
 _PRECISION = 0.02
 
 
-def time_detectors(config: Config, names: Sequence[str]) -> list[Timing]:
+def time_detectors(source: DistortedImages, names: Sequence[str]) -> list[Timing]:
     """Ratios are to the first. Nothing else of the run may be running meanwhile."""
-    source = DistortedImages(config)
+    config = source.config
     samples = sorted(source.dataset.samples, key=lambda sample: sample.digest)[:_MOST_IMAGES]
     seconds: dict[str, list[float]] = {name: [] for name in names}
     with ExitStack() as stack:
