@@ -40,6 +40,7 @@ DETECTOR = '[detectors.candidate]\nkind = "python"\ncall = "model:detect"\n'
 class Project:
     def __init__(self, pytester):
         self.pytester, self.path = pytester, pytester.path
+        self.apart = False
         pytester.makepyfile(test_gate=GATE)
         self.photos(6)
         self.model()
@@ -69,8 +70,8 @@ class Project:
         self.write("facegate.toml", f"{dataset}\n{detector}\n[distortions]\n{distortions}\n\n{rest}\n")
 
     def run(self, *arguments):
-        """In this process, unless the workers may be elsewhere."""
-        apart = "--tx" in arguments
+        """In this process, unless the test wants it `apart` or the workers may be elsewhere."""
+        apart = self.apart or "--tx" in arguments
         return (self.pytester.runpytest_subprocess if apart else self.pytester.runpytest)(*arguments)
 
     def record(self, *arguments):

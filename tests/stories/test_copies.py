@@ -55,9 +55,8 @@ def test_pytests_workers_feed_one_copy_and_get_their_own_boxes_back(recorded):
 
 def test_a_worse_model_fails_and_what_it_prints_comes_with_its_error(recorded):
     on_device(recorded, change="if any(one.shape[1] == 123 for one in images): print('CUDA says no'); 1 / 0")
-    result = recorded.pytester.runpytest_subprocess("-n2")
-    assert result.ret == 1
-    result.stdout.fnmatch_lines(["*on image 3.png at*ZeroDivisionError*", "CUDA says no"])
+    recorded.apart = True  # only then is the workers' own output seen
+    result = recorded.fails("on image 3.png at", "ZeroDivisionError", "CUDA says no", arguments=["-n2"])
     assert "CUDA says no" not in result.stderr.str()
     on_device(recorded, change="return [None] * len(images)")
     assert "regressed" in {release.verdict for release in run_gate("facegate.toml").releases}
