@@ -38,7 +38,7 @@ def command(results: tuple[Path, ...], config_path: Path | None, output: Path) -
         if not in_place:
             publish(Results(problems=[str(error)]), output)  # in place of an earlier pass
         raise
-    if config and merged.passed:
-        merged = merged.with_problems(*outdated(merged, config))
     images = DistortedImages(config) if config else None
+    if images and merged.passed:
+        merged = merged.with_problems(*outdated(merged, images))
     exit_with(report_verdict(merged, output, images, keep_results=in_place))

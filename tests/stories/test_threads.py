@@ -42,8 +42,11 @@ def test_the_clean_images_are_scored_once_for_all_workers(project, monkeypatch, 
     assert together.releases[0].message == alone.releases[0].message
 
 
-@pytest.mark.parametrize("command", [["run"], ["compare", "model:find", "candidate"]])
+@pytest.mark.parametrize(
+    "command", [["run"], ["report", "facegate-report"], ["compare", "model:find", "candidate"]]
+)
 def test_a_command_reads_the_dataset_once(recorded, monkeypatch, command):
+    assert recorded.cli("run").exit_code == 0
     loads = calls_of(monkeypatch, images, "load_dataset")
     assert recorded.cli(*command).exit_code == 0
     assert len(loads) == 1

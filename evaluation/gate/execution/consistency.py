@@ -34,10 +34,10 @@ class Consistency:
             self.mixed.add(curve.detector)
         return curve.detector not in self.mixed
 
-    def probe_this_machine(self) -> None:
+    def probe_this_machine(self, images: DistortedImages) -> None:
         """For when every worker was elsewhere, and could have had the same outdated model."""
         for detector, probes in self.probes.items():
-            if detector not in self.mixed and gives_other_boxes_here(self._config, detector, probes):
+            if detector not in self.mixed and gives_other_boxes_here(images, detector, probes):
                 self.mixed.add(detector)
 
     def _check_model(self, detector: str, identity: dict[str, Any], probes: list[Probe]) -> None:
@@ -52,18 +52,19 @@ class Consistency:
         self.probes[detector] = joined_probes(self.probes[detector], probes)
 
 
-def gives_other_boxes_here(config: Config, detector: str, probes: list[Probe]) -> bool:
+def gives_other_boxes_here(images: DistortedImages, detector: str, probes: list[Probe]) -> bool:
     """False on a machine that lacks the model or the dataset, and so has nothing to contradict them with."""
     if not probes:
         return False
-    images = DistortedImages(config)
+    config = images.config
     with suppress(*USER_ERRORS), live_source(config, detector, images) as source:
         return not probes_agree(probes, run_probes(source, probe_sites(config, images.dataset)))
     return False
 
 
-def outdated(results: Results, config: Config) -> Iterator[str]:
+def outdated(results: Results, images: DistortedImages) -> Iterator[str]:
     """How the config and the models on this machine differ from those that the results are from."""
+    config = images.config
     shared = [name for name in results.detectors if name in config.detectors]
     if shared and config.fingerprint != results.config:
         yield (
@@ -74,6 +75,6 @@ def outdated(results: Results, config: Config) -> Iterator[str]:
     for name in shared:
         info, settings = results.detectors[name], config.detectors[name].settings
         if differs_here(info.identity, settings, config.folder) or gives_other_boxes_here(
-            config, name, info.probes
+            images, name, info.probes
         ):
             yield f"These results are from another model of {name} than is here now. Run the gate again."

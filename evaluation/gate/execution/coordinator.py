@@ -164,7 +164,7 @@ class Coordinator:
         with self._lock:
             self._progress.close()
             if self._workers_elsewhere:
-                self._consistency.probe_this_machine()
+                self._consistency.probe_this_machine(self.images)
             unfinished = self._agenda.unfinished()
             if not unfinished:
                 self._time([name for name in self.config.detectors if name in self._consistency.identities])
